@@ -13,8 +13,10 @@ list(REMOVE_ITEM library_sources ${cli_sources})
 configure_file(cmake/version.hpp.in include/gpuadvise/version.hpp)
 include(cmake/embed_profiles.cmake)
 include(cmake/bench_parts.cmake)
+include(cmake/embed_python.cmake)
 
-add_library(gpuadvise_library STATIC ${library_sources} ${embedded_profiles} ${embedded_bench_parts})
+add_library(gpuadvise_library STATIC ${library_sources} ${embedded_profiles} ${embedded_bench_parts}
+  ${embedded_python})
 add_library(gpuadvise::gpuadvise ALIAS gpuadvise_library)
 set_target_properties(gpuadvise_library PROPERTIES OUTPUT_NAME gpuadvise EXPORT_NAME gpuadvise)
 target_compile_features(gpuadvise_library PUBLIC cxx_std_20)
@@ -28,7 +30,7 @@ target_link_libraries(gpuadvise_library PRIVATE
   Threads::Threads ${CMAKE_DL_LIBS})
 gpuadvise_configure(gpuadvise_library)
 # What calibration times must run at full speed in every kind of build.
-set_source_files_properties(src/probe/kernels.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+set_source_files_properties(src/machine/kernels.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 
 # The program.
 gpuadvise_add_program(gpuadvise ${cli_sources})

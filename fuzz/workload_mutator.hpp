@@ -2,7 +2,7 @@
 
 #include "core/reading.hpp"
 #include "gpuadvise/core/json.hpp"
-#include "plan/operations.hpp"
+#include "ops/operations.hpp"
 #include "workload/keys.hpp"
 
 #include <random>

@@ -3,7 +3,7 @@
 #include "advice/condition_names.hpp"
 #include "advice/condition_units.hpp"
 #include "core/text.hpp"
-#include "expr/arithmetic.hpp"
+#include "syntax/arithmetic.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/machine.hpp"
-#include "plan/work.hpp"
+#include "ops/work.hpp"
 
 namespace gpuadvise::model {
 

@@ -2,7 +2,7 @@
 
 #include "model/machine.hpp"
 #include "model/sheet.hpp"
-#include "plan/work.hpp"
+#include "plan/kernels.hpp"
 
 /// The roofline of one kernel, on either side.
 namespace gpuadvise::model {

@@ -1,11 +1,13 @@
 #pragma once
 
-#include "plan/graph.hpp"
+#include "ops/graph.hpp"
 
 #include <array>
 #include <vector>
 
 namespace gpuadvise::plan {
+
+using namespace ops;
 
 /// The few kernels in which one operation runs. A cheap one is recomputed by each that needs it.
 class KernelSet {

@@ -1,6 +1,6 @@
 #include "gpuadvise/plan/inspect.hpp"
 
-#include "plan/operations.hpp"
+#include "ops/operations.hpp"
 #include "plan/plan.hpp"
 
 #include <algorithm>

@@ -65,8 +65,8 @@ public:
         }
         find_peak();
         if (!traits_.fuses) {
-            result_.views = graph_.views;
-            result_.wrapper_steps = graph_.wrapper_steps;
+            result_.views = graph_.segments.front().views;
+            result_.wrapper_steps = graph_.segments.front().wrapper_steps;
             for (const std::uint32_t leader : fusion_.leaders) {
                 result_.routines.set(routine_of(graph_.operations[leader]));
             }

@@ -1,11 +1,35 @@
 #pragma once
 
-#include "plan/graph.hpp"
+#include "ops/graph.hpp"
 
 #include <bitset>
 #include <vector>
 
 namespace gpuadvise::plan {
+
+using ops::Graph;
+using ops::Kind;
+
+/// One loop or one library routine, as a runtime really runs it.
+struct Kernel : ops::Work {
+    std::array<double, profiles::function_count> evaluations{};
+    double read_bytes = 0;
+    double recent_bytes = 0; ///< those of read_bytes that this stage has just made
+    double write_bytes = 0;
+    double rewritten_bytes = 0; ///< those of write_bytes that go where it has just read
+    double footprint = 0;       ///< bytes of cache that it needs
+    double streams = 0;         ///< large arrays that it walks at once
+    double fresh_bytes = 0;     ///< allocated for its results
+    double fresh_arrays = 0;
+    double updated = 0;  ///< operations whose results go into a slice of an immutable array
+    bool tiled = false;  ///< it runs in cache tiles with the reductions around it
+    bool scalar = false; ///< all its operands are single numbers
+
+    [[nodiscard]] double bytes() const { return read_bytes + write_bytes; }
+    [[nodiscard]] double count_of(ops::Function function) const {
+        return evaluations[static_cast<std::size_t>(function)];
+    }
+};
 
 /// Which paths through a library some code takes, one bit for each.
 using Routines = std::bitset<256>;

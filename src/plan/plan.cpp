@@ -1,7 +1,7 @@
 #include "plan/plan.hpp"
 
 #include "gpuadvise/core/error.hpp"
-#include "plan/operations.hpp"
+#include "ops/operations.hpp"
 
 #include <fmt/core.h>
 

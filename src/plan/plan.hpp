@@ -2,7 +2,7 @@
 
 #include "gpuadvise/workload/workload.hpp"
 #include "plan/kernels.hpp"
-#include "plan/lower.hpp"
+#include "program/lower.hpp"
 
 #include <array>
 #include <limits>
@@ -16,6 +16,9 @@
 ///     steady:  run                       (99 times)
 ///     after:   download y
 namespace gpuadvise::plan {
+
+using namespace ops;
+using namespace program;
 
 /// One run of a stage, on arrays of particular shapes.
 struct Call {

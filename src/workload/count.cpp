@@ -1,7 +1,7 @@
 #include "gpuadvise/workload/count.hpp"
 
 #include "core/text.hpp"
-#include "expr/arithmetic.hpp"
+#include "syntax/arithmetic.hpp"
 #include "workload/values.hpp"
 
 #include <fmt/core.h>

@@ -17,11 +17,12 @@ inline constexpr auto top =
           "stages", "outputs", "iterations", "loop", "items", "batch_size", "transfer", "sync_time",
           "cpu_time", "kernel_speedup", "cold_start", "min_speedup", "reserve", "fixed", "decision",
           "scenarios", "baselines", "revisit", "price_per_hour");
-inline constexpr auto stage =
-    words("name", "description", "code", "flops", "bytes", "parallelism", "kernels", "reads",
-          "writes", "cpu_time", "gpu_time", "kernel_speedup", "io", "on", "runtime", "repeat",
-          "each", "vectorised", "skip");
+inline constexpr auto stage = words(
+    "name", "description", "code", "flops", "bytes", "parallelism", "kernels", "reads", "writes",
+    "cpu_time", "gpu_time", "kernel_speedup", "io", "on", "runtime", "repeat", "each", "vectorised",
+    "skip", "trips", "share", "loops", "at", "source", "python_time", "holds");
 inline constexpr auto array = words("shape", "dtype", "nonzeros", "pattern", "fill");
+inline constexpr auto code_file = words("file", "function");
 inline constexpr auto io = words("bytes", "source");
 inline constexpr auto transfer = words("pattern", "pinned", "overlap", "count_pinning");
 inline constexpr auto sides = words("cpu", "gpu");

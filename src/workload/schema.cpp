@@ -183,12 +183,18 @@ Schema io_schema() {
 
 Schema stage_schema() {
     const Schema texts = one_or_list_of(of_type("string"));
+    const Schema from_file = closed_object(
+        keys::code_file,
+        {{"file", of_type("string"), "A Python file, relative to the workload."},
+         {"function", of_type("string"), "The function to read. Default: the whole file."}},
+        keys::words("file"));
+    const Schema stated = either(count_from(0), of_type("object"));
     return closed_object(
         keys::stage,
         {
             {"name", of_type("string"), "Shown in the breakdown, and its address in --set."},
             {"description", of_type("string"), "A note for readers of the file."},
-            {"code", texts, "Statements in NumPy's syntax. They are costed, never run."},
+            {"code", either(texts, from_file), "Python array code. It is costed, never run."},
             {"flops", count_from(0), "In place of code: the arithmetic of one run."},
             {"bytes", count_from(0), "In place of code: the memory traffic of one run."},
             {"parallelism", count_from(0),
@@ -209,6 +215,18 @@ Schema stage_schema() {
             {"vectorised", by_side(of_type("boolean")),
              "The repeats are one call on more elements."},
             {"skip", of_type("boolean"), "Done beforehand: it takes no time."},
+            {"trips", stated,
+             "Passes of a loop that stops on the data; or an object, by condition."},
+            {"share", stated,
+             "What a mask or a branch on the data takes; or an object, by condition."},
+            {"loops", one_or_list_of(count_from(0)),
+             "Trips of the loops around it, outermost first. Neighbours share like loops."},
+            {"at", of_type("string"),
+             "The line of a program that it stands for, such as fit.py:20."},
+            {"source", of_type("string"), "The text of that line."},
+            {"python_time", count_from(0),
+             "The part of one run that is plain Python, in both versions."},
+            {"holds", count_from(0), "All the array memory in use during one run."},
         });
 }
 

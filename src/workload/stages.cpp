@@ -63,6 +63,15 @@ void read_schedule(const ObjectReader& object, Stage& stage, Reading& reading) {
     object.read("each", enum_into(stage.each, keys::eaches));
     object.read("vectorised", reading.sides_into(stage.vectorised, read_flag));
     object.read("skip", into(stage.skip, read_flag));
+    object.read("loops", [&](const json::Value& value, const std::string& key) {
+        for (const json::Value& trips : one_or_many(value)) {
+            stage.loops.push_back(reading.count(trips, key));
+        }
+    });
+    object.read("at", into(stage.at, read_label));
+    object.read("source", into(stage.source, read_label));
+    object.read("python_time", reading.count_into(stage.python_time, Dimension::seconds));
+    object.read("holds", reading.count_into(stage.holds, Dimension::bytes));
 }
 
 void check_one_description(const ObjectReader& object, const Stage& stage, Faults& faults) {

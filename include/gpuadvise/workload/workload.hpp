@@ -49,6 +49,12 @@ struct Io {
 
 enum class Each : std::uint8_t { iteration, batch, job };
 
+/// A figure that only the data could tell, as the file states it.
+struct Stated {
+    std::string code; ///< the condition or mask that it is for; empty for all in the stage
+    Count value;
+};
+
 struct Stage {
     std::string name; ///< unique; "stage 2" where the file gives none
     std::vector<expr::Statement> code;
@@ -69,6 +75,20 @@ struct Stage {
     BySide<bool> vectorised; ///< the `repeat` runs are one call over `repeat` times the elements
     bool skip = false; ///< done beforehand: it takes no time, and what it writes is on the host
     Place place;
+
+    std::vector<Stated> trips;  ///< of the loops in `code` that stop on the data
+    std::vector<Stated> shares; ///< of its branches and masks that depend on the data
+    std::string code_file;      ///< that `code` was read from, ready to open; or empty
+
+    /// The trips of the loops around it, outermost first. Neighbours that start with the same
+    /// counts share those loops. A count below 1 is a branch, taken on that share of the passes.
+    std::vector<Count> loops;
+    std::string at;     ///< the line of a program that it stands for: "fit.py:20"
+    std::string source; ///< the text of that line
+    /// The part of one run that is plain Python, which the host also spends in the GPU version.
+    std::optional<Count> python_time;
+    /// All the array memory in use during a run, where a trace has seen it.
+    std::optional<Count> holds;
 };
 
 enum class Pattern : std::uint8_t { resident, once, per_batch, per_iteration };
@@ -83,6 +103,7 @@ struct Transfer {
 enum class Loop : std::uint8_t { host, compiled };
 
 struct Workload;
+struct Trace;
 
 /// The times of a real run, on which the model is anchored.
 struct Measurement {
@@ -136,6 +157,8 @@ struct Workload {
     std::shared_ptr<const Workload> as_timed;
     /// Survives with_settings.
     std::shared_ptr<const Measurement> measurement;
+    /// How the file was made, where `gpuadvise trace` made it.
+    std::shared_ptr<const Trace> traced;
 };
 
 } // namespace gpuadvise::workload

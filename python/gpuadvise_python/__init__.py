@@ -1,0 +1,1 @@
+"""The Python side of gpuadvise: the runner of benchmark scripts, and the tracer."""

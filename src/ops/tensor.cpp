@@ -1,0 +1,154 @@
+#include "ops/tensor.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace gpuadvise::ops {
+
+double product(std::span<const double> sizes) {
+    double result = 1;
+    for (const double size : sizes) {
+        result *= size;
+    }
+    return result;
+}
+
+double Tensor::elements() const {
+    return product(shape);
+}
+
+double Tensor::bytes() const {
+    if (nonzeros > 0) {
+        const double index = bytes_of(DType::int32);
+        return nonzeros * (bytes_of(dtype) + index) + (shape.front() + 1) * index;
+    }
+    return elements() * bytes_of(dtype);
+}
+
+bool Tensor::contiguous() const {
+    double expected = 1;
+    for (std::size_t axis = rank(); axis-- > 0;) {
+        if (shape[axis] > 1 && strides[axis] != expected) {
+            return false;
+        }
+        expected *= shape[axis];
+    }
+    return true;
+}
+
+Shape row_major(const Shape& shape) {
+    Shape strides(shape.size());
+    double stride = 1;
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+        strides[axis] = stride;
+        stride *= shape[axis];
+    }
+    return strides;
+}
+
+std::string shape_text(const Shape& shape) {
+    std::string text = "(";
+    for (const double size : shape) {
+        text += fmt::format("{}{:.15g}", text.size() > 1 ? ", " : "", size);
+    }
+    return text + (shape.size() == 1 ? ",)" : ")");
+}
+
+std::optional<Shape> broadcast(const Shape& a, const Shape& b) {
+    Shape result = a.size() >= b.size() ? a : b;
+    const Shape& other = a.size() >= b.size() ? b : a;
+    const std::size_t offset = result.size() - other.size();
+    for (std::size_t axis = 0; axis < other.size(); ++axis) {
+        double& size = result[offset + axis];
+        if (size == 1) {
+            size = other[axis];
+        } else if (other[axis] != 1 && other[axis] != size) {
+            return std::nullopt;
+        }
+    }
+    return result;
+}
+
+DType floating(DType type) {
+    if (!is_integral(type)) {
+        return type;
+    }
+    if (bytes_of(type) == 1) {
+        return DType::fp16;
+    }
+    return type == DType::int16 ? DType::fp32 : DType::fp64;
+}
+
+DType real_part(DType type) {
+    if (!is_complex(type)) {
+        return type;
+    }
+    return type == DType::complex64 ? DType::fp32 : DType::fp64;
+}
+
+DType complex_of(DType type) {
+    return real_part(floating(type)) == DType::fp64 ? DType::complex128 : DType::complex64;
+}
+
+DType promote(DType a, DType b) {
+    const DType low = std::min(a, b);
+    const DType high = std::max(a, b);
+    if (low == DType::boolean) {
+        return high;
+    }
+    if (is_integral(high)) {
+        return low == DType::uint8 && high == DType::int8 ? DType::int16 : high;
+    }
+    if (low == DType::bf16 && high == DType::fp16) {
+        return DType::fp32;
+    }
+    const DType needed = real_part(floating(low));
+    const DType real = bytes_of(needed) > bytes_of(real_part(high)) ? needed : real_part(high);
+    return is_complex(high) ? complex_of(real) : real;
+}
+
+double stride_along(const Tensor& tensor, std::size_t axis, std::size_t rank) {
+    const std::size_t missing = rank - tensor.rank();
+    return axis < missing || tensor.shape[axis - missing] == 1 ? 0 : tensor.strides[axis - missing];
+}
+
+Walk walk(const Shape& shape, std::span<const Tensor* const> operands) {
+    const std::size_t rank = shape.size();
+    // Innermost axis first. Libraries follow the memory order of the first full-sized operand.
+    std::vector<std::size_t> order;
+    for (std::size_t axis = rank; axis-- > 0;) {
+        if (shape[axis] != 1) {
+            order.push_back(axis);
+        }
+    }
+    const auto leader = std::find_if(operands.begin(), operands.end(),
+                                     [&](const Tensor* tensor) { return tensor->shape == shape; });
+    if (leader != operands.end() && !(*leader)->contiguous()) {
+        std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+            return (*leader)->strides[a] < (*leader)->strides[b];
+        });
+    }
+
+    Walk result{Shape(rank, 1), 1, std::nullopt};
+    double stride = 1;
+    bool merging = true;
+    for (const std::size_t axis : order) {
+        if (!result.inner_axis) {
+            result.inner_axis = axis;
+        }
+        const std::size_t inner = *result.inner_axis;
+        merging =
+            merging && std::all_of(operands.begin(), operands.end(), [&](const Tensor* tensor) {
+                return stride_along(*tensor, axis, rank) ==
+                       stride_along(*tensor, inner, rank) * stride;
+            });
+        result.strides[axis] = stride;
+        stride *= shape[axis];
+        result.run = merging ? std::max(stride, 1.0) : result.run;
+    }
+    return result;
+}
+
+} // namespace gpuadvise::ops

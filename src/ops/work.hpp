@@ -1,0 +1,78 @@
+#pragma once
+
+#include "gpuadvise/core/dtype.hpp"
+#include "profiles/runtime.hpp"
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace gpuadvise::ops {
+
+using profiles::Factorisation;
+using profiles::Function;
+
+/// The kernel classes. Each has one cost formula for the CPU and one for the GPU.
+enum class Kind : std::uint8_t {
+    map,
+    reduce,
+    scan,
+    sort,
+    gather,
+    scatter,
+    histogram,
+    product,
+    sparse_product,
+    transform,
+    factorisation,
+    filter,
+    stencil,
+    convolution,
+    counts,
+};
+
+/// What an operation or a kernel does, in counts.
+struct Work {
+    Kind kind = Kind::map;
+    DType dtype = DType::fp64; ///< that it computes in
+    std::string_view label;    ///< the code that it comes from
+    double elements = 0;       ///< trips of its innermost loop
+    double flops = 0;
+    double rows = 0;          ///< inner loops that it starts
+    double strided = 0;       ///< accesses to an element that is not next to the last
+    double transposed = 0;    ///< those of them that are more than a few cache lines away
+    bool indexed = false;     ///< some operand is broadcast or not contiguous
+    bool with_number = false; ///< some operand is a Python number
+    bool reflected = false;   ///< which stands left of - or /
+
+    /// Along an axis, `length` elements lie `inner` apart, and that happens `outer` times.
+    /// For matrices, `outer` is the size of the batch.
+    double outer = 1;
+    double length = 1;
+    double inner = 1;
+    double m = 0; ///< a product is (m, k) by (k, n); a factorisation has m rows and n columns
+    double n = 0;
+    double k = 0;            ///< also a power's exponent, where that is a whole number
+    double passes = 1;       ///< axes of a transform; pieces of a join; launches of a counts stage
+    double lookups = 0;      ///< accesses at unpredictable places
+    double table_bytes = 0;  ///< over which they range
+    double workspace = 0;    ///< bytes that a GPU library needs beside operands and results
+    double parallelism = 0;  ///< independent work items; 0 is enough to fill any device
+    double nested_steps = 0; ///< of an einsum that runs as one loop over every index
+    Factorisation factorisation = Factorisation::lu;
+    bool symmetric = false; ///< a product of a matrix with its own transpose
+    bool left_transposed = false;
+    bool right_transposed = false;
+    bool untuned = false;        ///< the last reduction of a variance
+    bool one_right_side = false; ///< every matrix of a batch is multiplied by the same one
+    bool with_indices = false;   ///< a sort that returns positions
+    bool einsum_call = false;    ///< the code spells it as an einsum
+    bool from_einsum = false;    ///< and the library may run that as one nested loop
+
+    /// Whether it computes in 64 bits.
+    [[nodiscard]] bool is_wide() const {
+        return dtype == DType::fp64 || dtype == DType::complex128 || dtype == DType::int64;
+    }
+};
+
+} // namespace gpuadvise::ops

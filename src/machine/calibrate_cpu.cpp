@@ -1,5 +1,6 @@
 #include "machine/calibration_run.hpp"
 #include "machine/figures.hpp"
+#include "machine/host_speed.hpp"
 #include "machine/kernels.hpp"
 #include "machine/stopwatch.hpp"
 
@@ -298,6 +299,7 @@ void calibrate_cpu(CalibrationRun& run) {
 
     run.begin("clock, cores and arithmetic");
     measure_cores(run, bench);
+    set_call_rate(run.cpu, measure_call_rate());
     const WorkingSets sets = working_sets(run);
     run.begin("bandwidth");
     measure_bandwidth(run, bench, sets);

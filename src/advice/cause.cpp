@@ -1,7 +1,7 @@
 #include "gpuadvise/advice/cause.hpp"
 
-#include "advice/phrases.hpp"
 #include "advice/reasons.hpp"
+#include "core/phrases.hpp"
 #include "gpuadvise/core/format.hpp"
 
 #include <algorithm>

@@ -18,7 +18,7 @@ enum class Use : std::uint8_t {
 
 /// Ways to one end, easiest first. Only the best becomes a remedy.
 struct Candidate {
-    std::vector<Plan> ways;
+    std::vector<Recipe> ways;
     Use use = Use::freely;
 };
 using Candidates = std::vector<Candidate>;

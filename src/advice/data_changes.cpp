@@ -1,6 +1,6 @@
 #include "advice/changes.hpp"
-#include "advice/phrases.hpp"
 #include "advice/survey.hpp"
+#include "core/phrases.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -107,15 +107,15 @@ bool batch_may_change(const Trials& trials) {
     return batch_is_free(trials.workload(), trials.base().batch_size.gpu);
 }
 
-/// The largest batch that fits once `plan` is carried out, or 0 where it cannot grow.
-double largest_batch(Trials& trials, Plan plan, double workers) {
+/// The largest batch that fits once `recipe` is carried out, or 0 where it cannot grow.
+double largest_batch(Trials& trials, Recipe recipe, double workers) {
     const study::Result& base = trials.base();
     const double share = std::ceil(base.items / workers);
     if (!batch_may_change(trials) || share <= base.batch_size.gpu) {
         return 0;
     }
-    plan.push_back(batching(share, base));
-    const std::optional<study::Result> result = trials.run(settings_of(plan));
+    recipe.push_back(batching(share, base));
+    const std::optional<study::Result> result = trials.run(settings_of(recipe));
     if (!result || result->batch_size.gpu <= base.batch_size.gpu) {
         return 0;
     }
@@ -125,13 +125,13 @@ double largest_batch(Trials& trials, Plan plan, double workers) {
     return result->batch_capped ? std::floor(size / step) * step : size;
 }
 
-/// `plan` with each of a few batch sizes up to `largest`, smallest first.
-void add_larger_batches(const Plan& plan, double largest, const study::Result& base,
-                        std::vector<Plan>& ways) {
+/// `recipe` with each of a few batch sizes up to `largest`, smallest first.
+void add_larger_batches(const Recipe& recipe, double largest, const study::Result& base,
+                        std::vector<Recipe>& ways) {
     const double now = base.batch_size.gpu;
     for (const double size : {16 * now, 256 * now, 4096 * now, largest}) {
         if (size > now && (size == largest || 4 * size <= largest)) {
-            ways.push_back(plan);
+            ways.push_back(recipe);
             ways.back().push_back(batching(size, base));
         }
     }
@@ -144,7 +144,7 @@ void propose_overlap(const Trials& trials, double largest, Candidates& candidate
     if (!trials.workload().items || transfer.overlap || base.items < 2) {
         return;
     }
-    std::vector<Plan> ways;
+    std::vector<Recipe> ways;
     if (base.batches.gpu > base.workers.gpu) {
         ways.push_back({overlapping()});
     }
@@ -177,8 +177,8 @@ void propose_for_data(Trials& trials, Candidates& candidates) {
         propose_patterns(trials, candidates);
     }
     if (base.workers.gpu > 1) {
-        const Plan alone{one_process(base)};
-        std::vector<Plan> ways{alone};
+        const Recipe alone{one_process(base)};
+        std::vector<Recipe> ways{alone};
         add_larger_batches(alone, largest_batch(trials, alone, 1), base, ways);
         candidates.push_back({std::move(ways)});
     }

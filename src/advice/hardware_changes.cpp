@@ -19,14 +19,14 @@ bool tied_to_its_card(const workload::Workload& workload) {
 
 /// Up to two of the cards, the lesser first. Those of the present vendor come before any other,
 /// since the code already runs on them.
-std::vector<Plan> ways_to_change_card(Cards cards, const profiles::Gpu& present, const char* id,
-                                      std::string (*merit)(const profiles::Gpu&)) {
+std::vector<Recipe> ways_to_change_card(Cards cards, const profiles::Gpu& present, const char* id,
+                                        std::string (*merit)(const profiles::Gpu&)) {
     const auto foreign = [&](const auto& card) { return card->vendor != present.vendor; };
     if (!std::ranges::all_of(cards, foreign)) {
         std::erase_if(cards, foreign);
     }
     cards.resize(std::min<std::size_t>(cards.size(), 2));
-    std::vector<Plan> ways;
+    std::vector<Recipe> ways;
     for (const auto& card : cards) {
         ways.push_back({{id,
                          "use a card with " + merit(*card) + ", such as the " + card->name,

@@ -1,6 +1,6 @@
-#include "advice/phrases.hpp"
 #include "advice/reasons.hpp"
 #include "advice/survey.hpp"
+#include "core/phrases.hpp"
 #include "core/text.hpp"
 #include "gpuadvise/core/format.hpp"
 

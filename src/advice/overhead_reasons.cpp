@@ -1,5 +1,5 @@
-#include "advice/phrases.hpp"
 #include "advice/reasons.hpp"
+#include "core/phrases.hpp"
 #include "core/text.hpp"
 #include "gpuadvise/core/format.hpp"
 

@@ -63,7 +63,7 @@ bool share_a_key(const Change& one, const Change& other) {
 /// Single precision is a risk that the CPU version gains from as well, so it stays in a combination
 /// only where it makes the job fit or raises the speed-up.
 Trial without_idle_risk(Trials& trials, Trial trial) {
-    Plan safe = trial.plan;
+    Recipe safe = trial.recipe;
     if (std::erase_if(safe, [](const Change& change) { return change.id == "fp32"; }) > 0) {
         std::optional<Trial> other = trials.best_of({safe}, gpu_version);
         if (other && other->result.fits() == trial.result.fits() &&
@@ -77,7 +77,7 @@ Trial without_idle_risk(Trials& trials, Trial trial) {
 /// Makes every change at once, and then takes back those that add nothing. Unlike adding the best
 /// one at a time, this finds changes that pay only once another has removed a larger cost.
 std::optional<Trial> try_together(Trials& trials, const std::vector<BestWay>& ways) {
-    Plan plan;
+    Recipe recipe;
     for (const BestWay& way : ways) {
         // A thrifty search cannot take changes back, so it makes only those that pay by themselves.
         const bool promising = trials.is_thrifty()
@@ -86,16 +86,17 @@ std::optional<Trial> try_together(Trials& trials, const std::vector<BestWay>& wa
         if (way.use == Use::alone || !promising) {
             continue;
         }
-        for (const Change& change : way.trial.plan) {
-            if (std::ranges::none_of(plan, [&](auto& made) { return share_a_key(made, change); })) {
-                plan.push_back(change);
+        for (const Change& change : way.trial.recipe) {
+            if (std::ranges::none_of(recipe,
+                                     [&](auto& made) { return share_a_key(made, change); })) {
+                recipe.push_back(change);
                 if (change.id != "fp32") {
-                    plan.back().note.clear(); // of several notes, only the warning would be read
+                    recipe.back().note.clear(); // of several notes, only the warning would be read
                 }
             }
         }
     }
-    std::optional<Trial> all = trials.best_of({plan}, gpu_version);
+    std::optional<Trial> all = trials.best_of({recipe}, gpu_version);
     if (!all) {
         return std::nullopt;
     }

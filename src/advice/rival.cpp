@@ -1,6 +1,6 @@
 #include "advice/changes.hpp"
-#include "advice/phrases.hpp"
 #include "advice/survey.hpp"
+#include "core/phrases.hpp"
 #include "core/text.hpp"
 #include "gpuadvise/core/format.hpp"
 #include "gpuadvise/study/intervals.hpp"
@@ -16,42 +16,42 @@ namespace {
 constexpr TimeOf cpu_version = &study::Result::cpu_seconds;
 
 /// Changes that keep the CPU version in its library.
-Plan cpu_tuning(const Trials& trials) {
+Recipe cpu_tuning(const Trials& trials) {
     const workload::Workload& workload = trials.workload();
-    Plan plan;
+    Recipe recipe;
     if (const std::optional<Change> change = vectorising(trials, "cpu")) {
-        plan.push_back(*change);
+        recipe.push_back(*change);
     }
     if (!workload.fuse.cpu && same_keyword(workload.runtime.cpu.text, "pytorch")) {
-        plan.push_back({"cpu-fuse",
-                        "fuse each stage with torch.compile",
-                        "",
-                        {setting("fuse.cpu", json::boolean(true))}});
+        recipe.push_back({"cpu-fuse",
+                          "fuse each stage with torch.compile",
+                          "",
+                          {setting("fuse.cpu", json::boolean(true))}});
     }
     if (trials.base().iterations > 1 && workload.loop.cpu == workload::Loop::host &&
         same_keyword(workload.runtime.cpu.text, "jax") &&
         std::ranges::none_of(workload.stages, &workload::Stage::on_host)) {
-        plan.push_back({"cpu-compile-loop",
-                        "compile the loop",
-                        "",
-                        {setting("loop.cpu", json::string("compiled"))}});
+        recipe.push_back({"cpu-compile-loop",
+                          "compile the loop",
+                          "",
+                          {setting("loop.cpu", json::string("compiled"))}});
     }
-    return plan;
+    return recipe;
 }
 
-/// `plan` with batches of this size, where those are larger than the present ones.
-Plan in_batches_of(double size, Plan plan, const study::Result& base) {
+/// `recipe` with batches of this size, where those are larger than the present ones.
+Recipe in_batches_of(double size, Recipe recipe, const study::Result& base) {
     if (size > base.batch_size.cpu) {
-        plan.push_back({"cpu-batch",
-                        batching_name(size, base),
-                        "",
-                        {setting("batch_size.cpu", json::number(size))}});
+        recipe.push_back({"cpu-batch",
+                          batching_name(size, base),
+                          "",
+                          {setting("batch_size.cpu", json::number(size))}});
     }
-    return plan;
+    return recipe;
 }
 
 /// The smallest batch beyond which the CPU version gains no more, within the host's memory.
-double best_cpu_batch(Trials& trials, const Plan& tuned) {
+double best_cpu_batch(Trials& trials, const Recipe& tuned) {
     const study::Result& base = trials.base();
     double best = base.batch_size.cpu;
     if (!batch_is_free(trials.workload(), best) || trials.is_thrifty()) {
@@ -82,10 +82,10 @@ bool suits_numba(const workload::Workload& workload) {
 }
 
 /// The same code on every thread and in larger batches; shared between processes; or compiled.
-std::vector<Plan> cpu_versions(Trials& trials) {
+std::vector<Recipe> cpu_versions(Trials& trials) {
     const workload::Workload& workload = trials.workload();
     const study::Result& base = trials.base();
-    Plan tuned = cpu_tuning(trials);
+    Recipe tuned = cpu_tuning(trials);
     double threads = base.threads;
     if (threads < base.cpu->total_threads() && !is_fixed(workload, "threads")) {
         threads = base.cpu->total_threads();
@@ -97,7 +97,7 @@ std::vector<Plan> cpu_versions(Trials& trials) {
     std::erase_if(tuned,
                   [&](const Change& change) { return is_fixed(workload, change.set.front().key); });
     const double batch = best_cpu_batch(trials, tuned);
-    std::vector<Plan> ways{in_batches_of(batch, tuned, base)};
+    std::vector<Recipe> ways{in_batches_of(batch, tuned, base)};
     const double workers =
         std::floor(std::min({base.cpu->sockets * base.cpu->cores, threads, base.batches.cpu}));
     if (workers > base.workers.cpu) {

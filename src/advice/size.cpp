@@ -1,8 +1,8 @@
-#include "advice/bisect.hpp"
 #include "advice/changes.hpp"
-#include "advice/phrases.hpp"
 #include "advice/survey.hpp"
+#include "core/phrases.hpp"
 #include "core/text.hpp"
+#include "sweep/bisect.hpp"
 
 #include <fmt/format.h>
 
@@ -44,11 +44,11 @@ std::optional<Extent> extent_of(const Trials& trials, bool by_items) {
     return std::nullopt;
 }
 
-/// Looks for the size at which the answer changes, under one plan.
+/// Looks for the size at which the answer changes, under one recipe.
 class SizeSearch {
 public:
-    SizeSearch(Trials& trials, Extent extent, Plan plan)
-        : trials_(&trials), extent_(std::move(extent)), plan_(std::move(plan)) {}
+    SizeSearch(Trials& trials, Extent extent, Recipe recipe)
+        : trials_(&trials), extent_(std::move(extent)), recipe_(std::move(recipe)) {}
 
     /// Grows tenfold at a time until the GPU pays, or the job outgrows either memory.
     std::optional<SizeHint> smallest_that_pays() {
@@ -97,13 +97,13 @@ private:
     static constexpr int most_steps = 7;
 
     [[nodiscard]] double gpu_workers() const {
-        const bool alone = std::ranges::find(plan_, "one-process", &Change::id) != plan_.end();
+        const bool alone = std::ranges::find(recipe_, "one-process", &Change::id) != recipe_.end();
         return alone ? 1 : trials_->base().workers.gpu;
     }
 
     [[nodiscard]] workload::Settings settings_at(double size) const {
         const workload::Workload& workload = trials_->workload();
-        workload::Settings settings = settings_of(plan_);
+        workload::Settings settings = settings_of(recipe_);
         json::Value value = json::number(size);
         if (extent_.key == "jacobian") {
             value = json::array({value, workload.document->find("jacobian")->items.back()});
@@ -135,7 +135,7 @@ private:
 
     Trials* trials_;
     Extent extent_;
-    Plan plan_;
+    Recipe recipe_;
     std::map<double, std::optional<study::Result>> results_;
 };
 
@@ -148,20 +148,20 @@ std::string size_phrase(const SizeHint& hint) {
     return hint.key == "items" ? value + " items" + now : hint.key + " = " + value + now;
 }
 
-std::optional<SizeHint> growth(Trials& trials, const Extent& extent, Plan plan) {
+std::optional<SizeHint> growth(Trials& trials, const Extent& extent, Recipe recipe) {
     // The search sets the batch size itself.
-    std::erase_if(plan,
+    std::erase_if(recipe,
                   [&](const Change& one) { return extent.counts_items && one.id == "batch"; });
-    std::optional<SizeHint> hint = SizeSearch(trials, extent, plan).smallest_that_pays();
+    std::optional<SizeHint> hint = SizeSearch(trials, extent, recipe).smallest_that_pays();
     if (hint) {
         std::vector<std::string_view> names;
-        for (const Change& change : plan) {
+        for (const Change& change : recipe) {
             names.emplace_back(change.name);
         }
         hint->text =
             fmt::format("Grow the job: the GPU pays from about {}{}{}.", size_phrase(*hint),
                         extent.counts_items ? ", in batches as large as fit" : "",
-                        plan.empty() ? "" : ", once you " + join_words(names, "and"));
+                        recipe.empty() ? "" : ", once you " + join_words(names, "and"));
     }
     return hint;
 }
@@ -193,7 +193,7 @@ std::optional<SizeHint> find_size(Trials& trials, const std::optional<Trial>& he
         return std::nullopt;
     }
     std::optional<SizeHint> hint = growth(trials, *extent, {});
-    return hint || !help || mended ? hint : growth(trials, *extent, help->plan);
+    return hint || !help || mended ? hint : growth(trials, *extent, help->recipe);
 }
 
 } // namespace gpuadvise::advice

@@ -1,6 +1,6 @@
 #include "advice/changes.hpp"
-#include "advice/phrases.hpp"
 #include "advice/survey.hpp"
+#include "core/phrases.hpp"
 #include "core/text.hpp"
 
 #include <algorithm>
@@ -51,8 +51,8 @@ Change worded(Change change, const char* id, const char* before, const char* aft
 
 /// The heaviest stage by itself, then with the next heaviest.
 template <typename Make>
-std::vector<Plan> one_then_several(const std::vector<double>& weights, Make make) {
-    std::vector<Plan> ways;
+std::vector<Recipe> one_then_several(const std::vector<double>& weights, Make make) {
+    std::vector<Recipe> ways;
     const Positions several = heaviest_stages(weights, most_stages);
     if (!several.empty()) {
         ways.push_back({make(heaviest_stages(weights, 1))});
@@ -102,7 +102,7 @@ Candidate leaving_on_host(const Trials& trials) {
     };
     Candidate candidate{one_then_several(losses, leave), Use::if_gpu_pays};
     std::erase_if(candidate.ways,
-                  [&](const Plan& plan) { return plan.front().set.size() == all.size(); });
+                  [&](const Recipe& recipe) { return recipe.front().set.size() == all.size(); });
     const model::Breakdown& breakdown = trials.base().breakdown;
     if (breakdown.upload > 0.2 * breakdown.total()) {
         candidate.ways.push_back({leave({all.front()})});

@@ -1,7 +1,7 @@
 #include "advice/trials.hpp"
 
-#include "advice/phrases.hpp"
 #include "advice/survey.hpp"
+#include "core/phrases.hpp"
 #include "core/text.hpp"
 #include "gpuadvise/core/error.hpp"
 
@@ -49,9 +49,9 @@ workload::Setting setting(std::string key, json::Value value) {
     return {std::move(key), std::move(value), {}};
 }
 
-workload::Settings settings_of(const Plan& plan) {
+workload::Settings settings_of(const Recipe& recipe) {
     workload::Settings settings;
-    for (const Change& change : plan) {
+    for (const Change& change : recipe) {
         settings.insert(settings.end(), change.set.begin(), change.set.end());
     }
     // `transfer` as a whole would undo the keys inside it that came before.
@@ -92,12 +92,14 @@ std::optional<study::Result> Trials::run(const workload::Settings& settings,
     }
 }
 
-std::optional<Trial> Trials::best_of(const std::vector<Plan>& ways, TimeOf time) {
+std::optional<Trial> Trials::best_of(const std::vector<Recipe>& ways, TimeOf time) {
     std::optional<Trial> best;
-    for (const Plan& plan : std::span(ways).last(is_thrifty() && !ways.empty() ? 1 : ways.size())) {
-        std::optional<study::Result> result = plan.empty() ? std::nullopt : run(settings_of(plan));
+    for (const Recipe& recipe :
+         std::span(ways).last(is_thrifty() && !ways.empty() ? 1 : ways.size())) {
+        std::optional<study::Result> result =
+            recipe.empty() ? std::nullopt : run(settings_of(recipe));
         if (result && (!best || clearly_beats(*result, best->result, time, least_extra_gain))) {
-            best = Trial{plan, std::move(*result)};
+            best = Trial{recipe, std::move(*result)};
         }
     }
     return best;
@@ -107,9 +109,9 @@ Trial Trials::pruned(Trial trial, TimeOf time, double gain) {
     // A change may have been needed only by one that goes later, so go round until all stay.
     std::size_t index = 0;
     for (std::size_t kept = 0;
-         kept < trial.plan.size() && trial.plan.size() > 1 && !is_thrifty();) {
-        index = (index == 0 ? trial.plan.size() : index) - 1;
-        Plan fewer = trial.plan;
+         kept < trial.recipe.size() && trial.recipe.size() > 1 && !is_thrifty();) {
+        index = (index == 0 ? trial.recipe.size() : index) - 1;
+        Recipe fewer = trial.recipe;
         fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(index));
         std::optional<study::Result> result = run(settings_of(fewer));
         // Workers that are left without a batch are one process by another name.
@@ -125,9 +127,9 @@ Trial Trials::pruned(Trial trial, TimeOf time, double gain) {
 }
 
 Remedy Trials::remedy_from(const Trial& trial, TimeOf time) const {
-    Remedy remedy{.set = settings_of(trial.plan), .result = trial.result};
+    Remedy remedy{.set = settings_of(trial.recipe), .result = trial.result};
     std::vector<std::string_view> names;
-    for (const Change& change : trial.plan) {
+    for (const Change& change : trial.recipe) {
         remedy.ids.push_back(change.id);
         names.emplace_back(change.name);
         remedy.note += (remedy.note.empty() || change.note.empty() ? "" : " ") + change.note;

@@ -24,13 +24,13 @@ struct Change {
 };
 
 /// Changes that are made together.
-using Plan = std::vector<Change>;
+using Recipe = std::vector<Change>;
 
 workload::Setting setting(std::string key, json::Value value);
-workload::Settings settings_of(const Plan& plan);
+workload::Settings settings_of(const Recipe& recipe);
 
 struct Trial {
-    Plan plan;
+    Recipe recipe;
     study::Result result;
 };
 
@@ -61,7 +61,7 @@ public:
     /// The quickest of some ways to one end. They are listed easiest first, and a later one has to
     /// be clearly quicker. One that fits beats one that does not. A thrifty search tries only the
     /// last.
-    std::optional<Trial> best_of(const std::vector<Plan>& ways, TimeOf time);
+    std::optional<Trial> best_of(const std::vector<Recipe>& ways, TimeOf time);
 
     /// Drops each change that adds less than `gain` to the others, from the last to the first.
     Trial pruned(Trial trial, TimeOf time, double gain);

@@ -4,9 +4,9 @@
 #include "core/files.hpp"
 #include "core/reading.hpp"
 #include "core/text.hpp"
+#include "decision/diff.hpp"
 #include "gpuadvise/report/escape.hpp"
 #include "gpuadvise/report/record.hpp"
-#include "report/diff.hpp"
 
 #include <algorithm>
 #include <filesystem>

@@ -2,7 +2,7 @@
 
 #include "core/files.hpp"
 #include "gpuadvise/report/escape.hpp"
-#include "report/layout.hpp"
+#include "render/layout.hpp"
 
 #include <poll.h>
 #include <sys/ioctl.h>
@@ -66,6 +66,14 @@ void write_file(const std::string& path, std::string_view bytes) {
         print(bytes);
     } else {
         replace_file(path, bytes);
+    }
+}
+
+void write_output(const std::string& path, std::string text, const Overwrite& rule) {
+    if (path == "-") {
+        print(sealed(std::move(text)));
+    } else {
+        write_own_file(path, std::move(text), rule);
     }
 }
 

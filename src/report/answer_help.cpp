@@ -1,8 +1,8 @@
 #include "gpuadvise/core/format.hpp"
 #include "gpuadvise/report/escape.hpp"
 #include "gpuadvise/report/values.hpp"
+#include "render/layout.hpp"
 #include "report/answer_sections.hpp"
-#include "report/layout.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpuadvise/study/answer.hpp"
-#include "report/svg.hpp"
+#include "render/svg.hpp"
 
 /// Parts of a picture. Each draws across the page below `top`, and returns the next free y.
 namespace gpuadvise::report {

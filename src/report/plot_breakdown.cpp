@@ -1,7 +1,7 @@
 #include "gpuadvise/core/format.hpp"
 #include "gpuadvise/report/plots.hpp"
 #include "gpuadvise/report/values.hpp"
-#include "report/layout.hpp"
+#include "render/layout.hpp"
 #include "report/panels.hpp"
 #include "report/parts.hpp"
 

@@ -2,9 +2,9 @@
 #include "gpuadvise/report/escape.hpp"
 #include "gpuadvise/report/plots.hpp"
 #include "gpuadvise/report/values.hpp"
-#include "report/layout.hpp"
+#include "render/layout.hpp"
+#include "render/svg.hpp"
 #include "report/parts.hpp"
-#include "report/svg.hpp"
 
 #include <algorithm>
 #include <cmath>

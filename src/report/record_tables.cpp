@@ -185,9 +185,7 @@ Table record_memory_table(const Record& record) {
     return table;
 }
 
-Table record_remedies_table(const Record& record) {
-    const study::Result& best = record.answer.results.front();
-    const advice::Advice advice = advice::advise(record.workload, best, record.catalog);
+Table record_remedies_table(const study::Result& best, const advice::Advice& advice) {
     const Unit unit = time_unit(best.gpu_seconds.mid);
     Table table{{{"remedy", "Change, on " + best.gpu->name},
                  ratio_column(),

@@ -3,6 +3,7 @@
 #include "gpuadvise/report/record.hpp"
 #include "gpuadvise/report/values.hpp"
 
+#include "gpuadvise/advice/remedies.hpp"
 #include <algorithm>
 
 /// The tables of a record that come from its own results.
@@ -13,7 +14,8 @@ Table record_hardware_table(const Record& record);
 Table record_transfer_table(const Record& record);
 Table record_breakdown_table(const Record& record);
 Table record_memory_table(const Record& record);
-Table record_remedies_table(const Record& record);
+/// `advice` is that on `best`.
+Table record_remedies_table(const study::Result& best, const advice::Advice& advice);
 
 // Cells and columns that the tables of a record share.
 Cell profile_cell(const profiles::Profile& part); ///< its name, with its id as data

@@ -53,9 +53,9 @@ void make_instant(Version& gpu) {
 }
 
 /// The CPU version, priced once for every GPU that it is set against.
-class Comparison {
+class CpuBaseline {
 public:
-    Comparison(const Setup& setup, const profiles::Catalog& catalog, const Options& options)
+    CpuBaseline(const Setup& setup, const profiles::Catalog& catalog, const Options& options)
         : setup_(setup), options_(options),
           cpu_(setup, make_layout(setup, setup.request(setup.sides.cpu, setup.sides.cpu.batch)),
                nullptr, sheet_for(cpu_lines_)),
@@ -170,16 +170,16 @@ Answer evaluate(const Workload& workload, const profiles::Catalog& catalog,
     const std::vector<GpuPointer> gpus =
         options.gpus.empty() ? gpus_of(workload, catalog) : options.gpus;
     require_one_gpu(workload, gpus.size());
-    const Comparison comparison(setup, catalog, options);
+    const CpuBaseline baseline(setup, catalog, options);
 
     Answer answer{.warnings = setup.warnings};
     answer.results.reserve(gpus.size());
     std::vector<std::string_view> skipped;
     for (const GpuPointer& gpu : gpus) {
-        if (comparison.needs_fp64() && gpu->fp64 <= 0) {
+        if (baseline.needs_fp64() && gpu->fp64 <= 0) {
             skipped.emplace_back(gpu->name);
         } else {
-            answer.results.push_back(comparison.against(gpu));
+            answer.results.push_back(baseline.against(gpu));
         }
     }
     if (!skipped.empty()) {

@@ -161,16 +161,6 @@ report::SweepPlot sample_sweep() {
     return {"Sample fit", "n", {curve}, 2};
 }
 
-std::vector<std::string> lines_of(const std::string& text) {
-    std::vector<std::string> lines;
-    for (std::size_t start = 0; start < text.size();) {
-        const std::size_t end = std::min(text.find('\n', start), text.size());
-        lines.push_back(text.substr(start, end - start));
-        start = end + 1;
-    }
-    return lines;
-}
-
 void check_golden(const std::string& name, const std::string& text) {
     const std::string path = source_path("tests/report/golden/" + name);
     if (std::getenv("GPUADVISE_UPDATE_GOLDENS") != nullptr) {

@@ -3,6 +3,7 @@
 #include "gpuadvise/report/answer.hpp"
 #include "gpuadvise/report/plots.hpp"
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,15 @@ report::Findings plain_findings();
 report::Findings crowded_findings();
 report::SweepPlot sample_sweep();
 
-std::vector<std::string> lines_of(const std::string& text);
+inline std::vector<std::string> lines_of(const std::string& text) {
+    std::vector<std::string> lines;
+    for (std::size_t start = 0; start < text.size();) {
+        const std::size_t end = std::min(text.find('\n', start), text.size());
+        lines.push_back(text.substr(start, end - start));
+        start = end + 1;
+    }
+    return lines;
+}
 
 /// Compares with tests/report/golden/NAME, or writes that file under scripts/update-goldens.
 void check_golden(const std::string& name, const std::string& text);

@@ -1,0 +1,100 @@
+#include "decision/named_files.hpp"
+
+#include "core/text.hpp"
+#include "gpuadvise/core/error.hpp"
+#include "gpuadvise/workload/read.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace gpuadvise::advice {
+namespace {
+
+constexpr std::size_t longest_chain_of_files = 200;
+
+std::string file_identity(const std::string& path) {
+    std::error_code error;
+    const std::filesystem::path resolved = std::filesystem::canonical(path, error);
+    return error ? path : resolved.string();
+}
+
+std::vector<const workload::FileReference*> references_of(const workload::Decision& decision) {
+    std::vector<const workload::FileReference*> references;
+    const auto collect = [&](const auto& entries) {
+        for (const auto& entry : entries) {
+            if (entry.workload) {
+                references.push_back(&*entry.workload);
+            }
+        }
+    };
+    collect(decision.scenarios);
+    collect(decision.baselines);
+    collect(decision.revisit);
+    return references;
+}
+
+/// A file that cannot be opened is a fault of the line that names it.
+workload::Workload read_named_file(const workload::FileReference& reference) {
+    try {
+        return workload::read_file(reference.path == "-" ? "./-" : reference.path);
+    } catch (const InputError& error) {
+        std::vector<Diagnostic> diagnostics = error.diagnostics();
+        for (Diagnostic& diagnostic : diagnostics) {
+            diagnostic.place = diagnostic.place.source ? diagnostic.place : reference.place;
+        }
+        throw InputError(std::move(diagnostics));
+    }
+}
+
+} // namespace
+
+NamedFiles::NamedFiles(const workload::Workload& root) : root_(&root) {
+    if (references_of(root.decision).empty()) {
+        return;
+    }
+    const auto source = root.document ? root.document->place.source : nullptr;
+    const std::string name = source ? source->name : std::string();
+    std::vector<Step> trail{{file_identity(name), name}};
+    follow(root, trail);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): at most longest_chain_of_files deep
+void NamedFiles::follow(const workload::Workload& from, std::vector<Step>& trail) {
+    for (const workload::FileReference* reference : references_of(from.decision)) {
+        const std::string identity = file_identity(reference->path);
+        auto step = std::find_if(trail.begin(), trail.end(),
+                                 [&](const Step& earlier) { return earlier.identity == identity; });
+        if (step != trail.end()) {
+            std::string circle;
+            for (; step != trail.end(); ++step) {
+                circle += printable(step->shown) + " -> ";
+            }
+            throw InputError(reference->place,
+                             fmt::format("workload files refer to each other in a circle: {}{}",
+                                         circle, printable(reference->path)),
+                             "remove one reference; without 'workload', an entry is about the file "
+                             "that it stands in");
+        }
+        if (trail.size() > longest_chain_of_files) {
+            throw InputError(reference->place,
+                             fmt::format("workload files refer to each other more than {} deep",
+                                         longest_chain_of_files),
+                             "name the last of them directly");
+        }
+        if (!files_.contains(identity)) {
+            const auto added = files_.emplace(identity, read_named_file(*reference)).first;
+            trail.push_back({identity, reference->path});
+            follow(added->second, trail);
+            trail.pop_back();
+        }
+    }
+}
+
+const workload::Workload&
+NamedFiles::get(const std::optional<workload::FileReference>& reference) const {
+    return reference ? files_.at(file_identity(reference->path)) : *root_;
+}
+
+} // namespace gpuadvise::advice

@@ -1,0 +1,82 @@
+#include "gpuadvise/report/record.hpp"
+
+#include "core/text.hpp"
+#include "gpuadvise/core/error.hpp"
+#include "gpuadvise/report/decision.hpp"
+#include "gpuadvise/study/evaluate.hpp"
+#include "report/record_tables.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace gpuadvise::report {
+namespace {
+
+struct RecordTableKind {
+    std::string_view name;
+    Table (*make)(const Record& record);
+};
+
+constexpr std::array<RecordTableKind, 9> record_table_kinds{{
+    {"verdict", record_verdict_table},
+    {"hardware", record_hardware_table},
+    {"transfer", record_transfer_table},
+    {"breakdown", record_breakdown_table},
+    {"memory", record_memory_table},
+    {"scenarios",
+     [](const Record& record) {
+         return scenarios_table(record.workload.decision, record.decided);
+     }},
+    {"baselines",
+     [](const Record& record) { return baselines_table(record.answer, record.decided); }},
+    {"revisit",
+     [](const Record& record) {
+         return revisit_table(record.workload.decision, record.decided.revisit);
+     }},
+    {"remedies",
+     [](const Record& record) {
+         const study::Result& best = record.answer.results.front();
+         return record_remedies_table(best, advice::advise(record.workload, best, record.catalog));
+     }},
+}};
+
+} // namespace
+
+Record make_record(workload::Workload workload, const profiles::Catalog& catalog) {
+    study::Answer answer = study::evaluate(workload, catalog);
+    advice::DecisionAnswer decided = advice::evaluate_decision(workload, answer, catalog);
+    return {std::move(workload), catalog, std::move(answer), std::move(decided)};
+}
+
+Record make_portable_record(workload::Workload workload, const profiles::Catalog& catalog) {
+    advice::require_named_hardware(workload);
+    return make_record(std::move(workload), catalog);
+}
+
+std::vector<std::string_view> table_kinds() {
+    std::vector<std::string_view> names;
+    names.reserve(record_table_kinds.size());
+    for (const RecordTableKind& kind : record_table_kinds) {
+        names.push_back(kind.name);
+    }
+    return names;
+}
+
+Table record_table(const Record& record, std::string_view kind, const Place& place) {
+    for (const RecordTableKind& known : record_table_kinds) {
+        if (!same_keyword(known.name, kind)) {
+            continue;
+        }
+        Table table = known.make(record);
+        if (table.rows.empty()) {
+            throw InputError(place, fmt::format("the workload has no '{}' to show", known.name),
+                             "add that key to it, as docs/adr.md shows, or choose another kind");
+        }
+        return table;
+    }
+    throw InputError(place, "there is no table of the kind " + in_quotes(kind),
+                     "the kinds are " + join_words(table_kinds(), "and"));
+}
+
+} // namespace gpuadvise::report

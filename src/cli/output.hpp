@@ -3,6 +3,7 @@
 #include "gpuadvise/core/json.hpp"
 #include "gpuadvise/report/render.hpp"
 
+#include "core/files.hpp"
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -28,6 +29,9 @@ void print_message(std::string_view text);
 /// Creates or replaces a file atomically, keeping its permissions and following a symbolic link.
 /// "-" is standard output.
 void write_file(const std::string& path, std::string_view bytes);
+
+/// The same for a command's own output, which is sealed and replaces only what `rule` allows.
+void write_output(const std::string& path, std::string text, const Overwrite& rule);
 
 /// Standard output's width, and whether it takes colour.
 report::Terminal terminal();

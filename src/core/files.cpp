@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstdint>
 #include <cstdio>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -134,6 +135,28 @@ int write_then_rename(const std::string& target, std::string_view bytes, const s
     }
 }
 
+constexpr std::size_t digest_length = 16;
+constexpr std::string_view seal_label = blank_seal.substr(0, blank_seal.size() - digest_length);
+
+/// Git on Windows may change the line ends, which is no edit.
+std::string with_plain_line_ends(std::string_view text) {
+    std::string plain(text);
+    std::erase(plain, '\r');
+    return plain;
+}
+
+/// What a regular file holds, which for one above the size limit is nothing that we wrote.
+std::string present_content(const std::string& path) {
+    struct stat status {};
+    if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
+        return {};
+    }
+    if (static_cast<std::size_t>(status.st_size) > file_size_limit) {
+        return "?";
+    }
+    return with_plain_line_ends(read_bytes(path == "-" ? "./-" : path));
+}
+
 } // namespace
 
 void check_file_size(std::string_view name, std::size_t size) {
@@ -184,6 +207,50 @@ bool create_file(const std::string& path, std::string_view bytes) {
         throw file_error("write", path, code);
     }
     return true;
+}
+
+std::string digest_of(std::string_view bytes) {
+    std::uint64_t hash = 0xcbf29ce484222325U; // FNV-1a
+    for (const char byte : bytes) {
+        hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3U;
+    }
+    return fmt::format("{:016x}", hash);
+}
+
+std::string sealed(std::string text) {
+    if (const std::size_t at = text.find(blank_seal); at != std::string::npos) {
+        text.replace(at + seal_label.size(), digest_length, digest_of(with_plain_line_ends(text)));
+    }
+    return text;
+}
+
+bool seal_is_intact(std::string_view text) {
+    const std::size_t at = text.find(seal_label);
+    return at != std::string_view::npos &&
+           sealed(std::string(text).replace(at, blank_seal.size(), blank_seal)) == text;
+}
+
+void check_replaceable(const std::string& path, const Overwrite& rule) {
+    const std::string old = rule.force ? "" : present_content(path);
+    const auto holds = [&](std::string_view text) { return old.find(text) != std::string::npos; };
+    const bool ours = holds(seal_label) && holds(rule.kind);
+    const bool released = !holds(seal_label) && !rule.released.empty() && holds(rule.released);
+    if (trim(old).empty() || released || (ours && seal_is_intact(old))) {
+        return;
+    }
+    throw InputError({},
+                     fmt::format("'{}' {}, so it is not replaced", printable(path),
+                                 ours ? "was edited after gpuadvise wrote it"
+                                      : "exists already and is not this command's own output"),
+                     "name another file, or replace it with --force");
+}
+
+void write_own_file(const std::string& path, std::string text, const Overwrite& rule) {
+    text = sealed(std::move(text));
+    if (rule.force || present_content(path) != with_plain_line_ends(text)) {
+        check_replaceable(path, rule);
+        replace_file(path, text);
+    }
 }
 
 std::string folder_of(std::string_view path) {

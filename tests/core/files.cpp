@@ -74,3 +74,31 @@ TEST_CASE("paths in a file are relative to its folder") {
     CHECK(join_path(folder_of("/b.json"), "c.json") == "/c.json");
     CHECK(join_path("a", "/c.json") == "/c.json");
 }
+
+TEST_CASE("a command replaces its own unedited output, and nothing else unless forced") {
+    const test::TemporaryFolder folder;
+    const std::string path = folder.path("out.py");
+    const Overwrite rule{.kind = "# script", .released = "# old script"};
+    const auto script = [](const char* body) {
+        return "# script " + std::string(blank_seal) + "\n" + body;
+    };
+    const auto rewrite = [&] {
+        return test::faults_of([&] { write_own_file(path, script("new\n"), rule); });
+    };
+
+    std::string on_windows = sealed(script("first\n"));
+    on_windows.insert(on_windows.find('\n'), "\r");
+    for (const std::string& own : {std::string(), on_windows, std::string("# old script\n")}) {
+        folder.write("out.py", own);
+        CHECK(rewrite() == "no fault");
+        CHECK(folder.read("out.py") == sealed(script("new\n")));
+    }
+    for (const std::string& other : {sealed(script("first\n")) + "mine\n", std::string("mine\n"),
+                                     sealed("<svg> " + std::string(blank_seal))}) {
+        folder.write("out.py", other);
+        CHECK(rewrite().find("--force") != std::string::npos);
+        CHECK(folder.read("out.py") == other);
+    }
+    write_own_file(path, script("new\n"), {.force = true});
+    CHECK(seal_is_intact(folder.read("out.py")));
+}

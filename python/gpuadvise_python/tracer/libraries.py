@@ -1,0 +1,34 @@
+"""Installs each library's tap once the program has imported the library."""
+
+from __future__ import annotations
+
+import importlib
+import re
+import sys
+
+from .recorder import Recorder
+
+# The package, its tap in this one, and the oldest and newest releases that the tap is tested with.
+TAPS = {
+    "numpy": ("numpy_tap", (1, 24), (2, 5)),
+    "torch": ("torch_tap", (2, 10), (2, 10)),
+    "jax": ("jax_tap", (0, 10), (0, 10)),
+}
+
+
+def install_taps(recorder: Recorder) -> None:
+    """Called after every import that is not inside another."""
+    for package, (tap, oldest, newest) in TAPS.items():
+        if package in recorder.versions or package not in sys.modules:
+            continue
+        version = recorder.versions[package] = getattr(sys.modules[package], "__version__", "")
+        try:
+            importlib.import_module(f".{tap}", __package__).install(recorder)
+        except Exception as error:  # a release that has moved what the tap needs
+            recorder.note(
+                f"{package} {version} could not be tapped ({type(error).__name__}: {error}), "
+                "so its calls count as work that stays on the host."
+            )
+            continue
+        if not oldest <= tuple(map(int, re.findall(r"\d+", version)[:2])) <= newest:
+            recorder.note(f"The tracer has not been tested with {package} {version}.")

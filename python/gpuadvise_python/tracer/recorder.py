@@ -1,0 +1,394 @@
+"""Collects what the taps see, in memory that does not grow with the length of the run.
+
+A library's tap is a module of this package, named in `libraries.TAPS`. It has
+
+    install(recorder)   called once the library is imported, in the plain run too, where
+                        `recorder.tracing` is false and only start-up is of interest
+
+and brackets each operation:
+
+    if recorder.on:
+        recorder.begin()
+        ... run it, and time it ...
+        recorder.record("pytorch", calls, seconds, reads, writes)
+
+The time from one tap's `record` to the next one's `begin` is plain Python. The time from `begin`
+to `record`, less `seconds`, is the tracer's own and counts for nothing.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import sys
+import weakref
+from _thread import get_ident
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from time import perf_counter
+from typing import Any
+
+from .calls import Buffer, Call, Flow
+from .places import Line, Nest, Places
+
+EXACT_SHAPES = 8  # of one line; further ones go into bins
+BINS_PER_DOUBLING = 4
+LONGEST_RUN = 20_000  # calls in one stage
+LONG_GAP = 200e-6  # plain Python of this length is a stage of its own
+LARGE = 128 * 1024  # freeing this much goes to the system, which is not Python's time
+
+
+class Switch:
+    """Rewritten code reads `on` before each statement, and runs the original if it is false."""
+
+    on = False
+
+
+class Times:
+    """A sum of times, with what is needed to take one-time costs and hiccups out of it."""
+
+    __slots__ = ("first", "longest", "total")
+
+    def __init__(self) -> None:
+        self.total = self.longest = 0.0
+        self.first = -1.0
+
+    def add(self, seconds: float) -> None:
+        self.total += seconds
+        if self.first < 0:
+            self.first = seconds
+        elif seconds > self.longest:
+            self.longest = seconds
+
+
+class Stage:
+    """All the runs of one line, in one nest of loops, that made the same calls."""
+
+    def __init__(
+        self, line: Line, nest: Nest, library: str, host: bool, calls: tuple[Call, ...]
+    ) -> None:
+        self.line, self.nest, self.library, self.host = line, nest, library, host
+        self.calls = calls
+        self.label = ""  # of a host stage without code: the function, or empty for plain Python
+        self.runs = self.holds = self.taps = 0
+        self.seconds, self.python = Times(), Times()
+        self.reads: dict[tuple[int, Flow], None] = {}  # with the operand's position
+        self.writes: dict[Flow, None] = {}
+        self.flows: dict[int, Flow] = {}  # by position: those that start here
+
+    def read(self, buffers: Iterable[Buffer]) -> None:
+        for position, buffer in enumerate(buffers):
+            flow = buffer.flow
+            if flow is None:
+                flow = buffer.flow = self.flow(-1 - position, buffer)
+                flow.buffers += 1
+            self.reads[position, flow] = None
+
+    def write(self, buffers: Iterable[Buffer]) -> None:
+        for position, buffer in enumerate(buffers):
+            if buffer.flow is None:
+                buffer.flow = self.flows.get(position) or self.flow(position, buffer)
+            self.writes[buffer.flow] = None
+
+    def flow(self, position: int, buffer: Buffer) -> Flow:
+        if position not in self.flows:
+            self.flows[position] = Flow(buffer, is_input=position < 0)
+        return self.flows[position]
+
+
+class Thread:
+    """The line that one thread is running, and its clock."""
+
+    def __init__(self, line: Line, nest: Nest, busy: float) -> None:
+        self.line, self.nest, self.library, self.host = line, nest, "", False
+        self.calls: list[Call] = []
+        self.reads: list[Buffer] = []
+        self.writes: list[Buffer] = []
+        self.made: set[Buffer] = set()
+        self.seconds = self.python = 0.0
+        self.holds = 0
+        self.taps = 0  # since the last stage took its Python time, for their cost to come off it
+        self.mark = perf_counter()
+        self.busy = busy  # the recorder's figure, with only this thread's work added since `mark`
+        self.marker = line, nest  # the last loop head or function head that it passed
+        self.open: list[Any] = []  # calls to the host that have not returned
+        self.frame = 0  # the id of the frame whose loops are `base`
+        self.base = nest
+
+
+class Recorder:
+    def __init__(self, tracing: bool) -> None:
+        self.tracing = tracing
+        self.on = False  # inside the traced part, and not in start-up
+        self.inside = False
+        self.places = Places()
+        self.stages: dict[object, Stage] = {}
+        self.ordered: list[Stage] = []
+        self.variants: dict[object, int] = {}
+        self.threads: dict[int, Thread] = {}
+        self.buffers: dict[int, Buffer] = {}
+        self.watched: dict[int, Any] = {}
+        self.live: dict[str, int] = {"numpy": 0, "pytorch": 0, "jax": 0}
+        self.freed = False
+        self.busy = 0.0  # the time of all threads' operations
+        self.start_up_seconds = 0.0
+        self.start_up_depth = 0
+        self.start_up_began = 0.0
+        self.notes: dict[str, None] = {}
+        self.versions: dict[str, str] = {}
+
+        # What a library's tap may add to:
+        # Top-level packages whose calls a tap sees for itself, so that they are no host calls.
+        self.packages: set[str] = set()
+        # Each gives the buffers of an argument or a result, or None if it is not of its library.
+        self.finders: list[Callable[[Any], Iterable[Buffer] | None]] = []
+        # Called as the traced part starts and ends, in its thread, and in the plain run too.
+        self.on_start: list[Callable[[], None]] = []
+        self.on_stop: list[Callable[[Any], None]] = []  # with the result, before the clock stops
+
+    def note(self, sentence: str) -> None:
+        """Something that the reader of the report should know."""
+        self.notes[sentence] = None
+
+    # Memory
+
+    def track(
+        self,
+        owner: object,
+        library: str,
+        dtype: str,
+        shape: tuple[int, ...],
+        nbytes: int,
+        host: bool = False,
+    ) -> Buffer:
+        """The buffer of `owner`, an object that lives as long as the memory does."""
+        key = id(owner)
+        buffer = self.buffers.get(key)
+        if buffer is None:
+            buffer = self.buffers[key] = Buffer(library, dtype, shape, nbytes, host)
+            held = 0 if host else nbytes
+            self.live[library] += held
+
+            def forget(_: object) -> None:
+                del self.buffers[key], self.watched[key]
+                self.live[library] -= held
+                if nbytes >= LARGE:
+                    self.freed = True
+
+            self.watched[key] = weakref.ref(owner, forget)
+        return buffer
+
+    def alias(self, owner: object, buffer: Buffer) -> None:
+        """Makes `owner` another name of `buffer`, as an array is of the tensor that it shows."""
+        key = id(owner)
+        if key not in self.buffers:
+            self.watched[key] = weakref.ref(
+                owner, lambda _: (self.buffers.pop(key), self.watched.pop(key))
+            )
+        self.buffers[key] = buffer
+
+    def buffers_in(self, value: Any, depth: int = 4) -> list[Buffer]:
+        """The buffers of any library in a value, or in the containers that it is made of."""
+        for finder in self.finders:
+            found = finder(value)
+            if found is not None:
+                return list(found)
+        if depth and isinstance(value, (list, tuple, dict)):
+            items = list(dict.values(value)) if isinstance(value, dict) else value
+            if len(items) < 64 or self.buffers_in(items[0], depth - 1):
+                return [buffer for item in items for buffer in self.buffers_in(item, depth - 1)]
+        return []
+
+    # Time
+
+    def thread(self) -> Thread:
+        thread = self.threads.get(get_ident())
+        if thread is None:
+            thread = Thread(self.places.nowhere, self.places.root, self.busy)
+            self.threads[get_ident()] = thread
+        return thread
+
+    def lap(self, thread: Thread, now: float) -> float:
+        """The time since the thread's last tap, less any that it spent waiting for the others."""
+        gap = now - thread.mark - (self.busy - thread.busy)
+        thread.mark, thread.busy = now, self.busy
+        return gap if gap > 0 else 0.0
+
+    def gap(self, thread: Thread, now: float) -> float:
+        """The plain Python since the last tap, unless it is long enough for a stage of its own."""
+        gap = self.lap(thread, now)
+        if self.freed:
+            self.freed = False
+            if gap < 50 * LONG_GAP:
+                thread.seconds += gap
+                return 0.0
+        if gap < LONG_GAP:
+            return gap
+        self.plain(thread, *thread.marker, gap)
+        return 0.0
+
+    def begin(self, overhead: float = 0.0) -> None:
+        """An operation starts. It took `overhead` seconds more to get here than without a tap."""
+        thread = self.thread()
+        thread.mark += overhead
+        thread.python += self.gap(thread, perf_counter())
+
+    def skip(self) -> None:
+        """The time since the last tap was the tracer's."""
+        self.lap(self.thread(), perf_counter())
+
+    def enter_start_up(self) -> None:
+        """Nothing is recorded until `leave_start_up`, and the time is reported apart."""
+        self.start_up_depth += 1
+        if self.start_up_depth == 1:
+            self.start_up_began = perf_counter()
+            self.switch()
+
+    def leave_start_up(self) -> None:
+        self.start_up_depth -= 1
+        if self.start_up_depth == 0:
+            if self.inside:
+                seconds = perf_counter() - self.start_up_began
+                self.start_up_seconds += seconds
+                self.thread().mark += seconds
+            self.switch()
+
+    @contextlib.contextmanager
+    def start_up(self) -> Iterator[None]:
+        self.enter_start_up()
+        try:
+            yield
+        finally:
+            self.leave_start_up()
+
+    def switch(self) -> None:
+        self.on = Switch.on = self.tracing and self.inside and not self.start_up_depth
+
+    # Operations
+
+    def record(
+        self,
+        library: str,
+        calls: Sequence[Call],
+        seconds: float,
+        reads: Iterable[Buffer] = (),
+        writes: Iterable[Buffer] = (),
+        *,
+        host: bool = False,
+        scratch: int = 0,
+        alone: bool = False,
+    ) -> None:
+        """Adds calls that took `seconds` on the CPU to the user's current line.
+
+        `library` is numpy, pytorch or jax. `host` keeps them on the CPU in the port. `scratch` is
+        GPU memory that they need beside the tracked buffers. `alone` makes them a stage of their
+        own, as a computation that is compiled whole must be.
+        """
+        thread = self.thread()
+        line, nest = self.places.find(sys._getframe(1))
+        if alone and thread.calls:
+            self.flush(thread)
+        self.add(thread, line, nest, library, host, calls, seconds, reads, writes, scratch)
+        if alone:
+            self.flush(thread)
+        thread.mark = perf_counter()
+
+    def add(
+        self,
+        thread: Thread,
+        line: Line,
+        nest: Nest,
+        library: str,
+        host: bool,
+        calls: Sequence[Call],
+        seconds: float,
+        reads: Iterable[Buffer],
+        writes: Iterable[Buffer],
+        scratch: int = 0,
+    ) -> None:
+        if (
+            line is not thread.line
+            or nest is not thread.nest
+            or library != thread.library
+            or host != thread.host
+            or len(thread.calls) > LONGEST_RUN
+        ):
+            if thread.calls:
+                self.flush(thread)
+            thread.line, thread.nest, thread.library, thread.host = line, nest, library, host
+        thread.calls += calls
+        made = thread.made
+        for buffer in reads:
+            if buffer not in made:
+                thread.reads.append(buffer)
+        for buffer in writes:
+            thread.writes.append(buffer)
+            made.add(buffer)
+        thread.seconds += seconds
+        thread.busy += seconds
+        self.busy += seconds
+        held = self.live[library] + scratch
+        if held > thread.holds:
+            thread.holds = held
+
+    def flush(self, thread: Thread) -> None:
+        """Ends the thread's run of a line, and adds it to its stage."""
+        calls = tuple(thread.calls)
+        key = (thread.line, thread.nest, thread.host, calls)
+        stage = self.stages.get(key) or self.stage_for(key, thread, calls)
+        stage.runs += 1
+        stage.seconds.add(thread.seconds)
+        stage.python.add(thread.python)
+        stage.taps += thread.taps
+        if thread.holds > stage.holds:
+            stage.holds = thread.holds
+        stage.read(thread.reads)
+        stage.write(thread.writes)
+        thread.calls, thread.reads, thread.writes, thread.made = [], [], [], set()
+        thread.seconds = thread.python = 0.0
+        thread.holds = thread.taps = 0
+
+    def stage_for(self, key: object, thread: Thread, calls: tuple[Call, ...]) -> Stage:
+        family = (thread.line, thread.nest, thread.host, frozenset(call.name for call in calls))
+        self.variants[family] = self.variants.get(family, 0) + 1
+        if self.variants[family] > EXACT_SHAPES:
+            size = sum(call.size for call in calls)
+            key = (family, round(BINS_PER_DOUBLING * math.log2(1 + size)))
+        if key not in self.stages:
+            self.stages[key] = Stage(thread.line, thread.nest, thread.library, thread.host, calls)
+            self.ordered.append(self.stages[key])
+        return self.stages[key]
+
+    def host_stage(self, line: Line, nest: Nest, label: str) -> Stage:
+        stage = self.stages.get((line, nest, label))
+        if stage is None:
+            stage = self.stages[line, nest, label] = Stage(line, nest, "", True, ())
+            stage.label = label
+            self.ordered.append(stage)
+        return stage
+
+    def plain(self, thread: Thread, line: Line, nest: Nest, seconds: float) -> None:
+        """Plain Python that belongs to no operation."""
+        stage = self.host_stage(line, nest, "")
+        stage.runs += 1
+        stage.python.add(seconds)
+        stage.taps += thread.taps
+        thread.taps = 0
+
+    def on_host(
+        self,
+        label: str,
+        seconds: float,
+        reads: Sequence[Buffer] = (),
+        writes: Sequence[Buffer] = (),
+        where: tuple[Line, Nest] | None = None,
+    ) -> None:
+        """Work without code that stays on the host, and so has what it reads copied there."""
+        thread = self.thread()
+        if thread.calls and (reads or writes):
+            self.flush(thread)
+        stage = self.host_stage(*(where or self.places.find(sys._getframe(1))), label)
+        stage.runs += 1
+        stage.seconds.add(seconds)
+        stage.read(reads)
+        stage.write(writes)
+        thread.mark = perf_counter()

@@ -1,0 +1,70 @@
+#include "workload/trace.hpp"
+
+#include <algorithm>
+
+namespace gpuadvise::workload {
+namespace {
+
+std::vector<std::string> read_texts(const json::Value& value, const std::string& key) {
+    std::vector<std::string> texts;
+    for (const json::Value& item : one_or_many(value)) {
+        texts.push_back(read_string(item, key));
+    }
+    return texts;
+}
+
+std::vector<Trace::File> read_traced_files(const json::Value& value, const std::string& key) {
+    std::vector<Trace::File> files;
+    for (const json::Member& member : read_members(value, key)) {
+        files.push_back(
+            {member.key, read_string(member.value, key + "." + member.key), member.key_place});
+    }
+    return files;
+}
+
+Trace::Size read_traced_size(const json::Value& value, const std::string& key) {
+    const std::vector<json::Member>& members = read_members(value, key);
+    if (members.size() != 1 || one_or_many(members[0].value).empty()) {
+        throw wrong_kind(value, key, R"(one param with its values, such as {"n": [100, 200]})");
+    }
+    Trace::Size size{members[0].key, {}};
+    for (const json::Value& item : one_or_many(members[0].value)) {
+        size.values.push_back(read_whole(item, key + "." + size.name));
+    }
+    std::sort(size.values.begin(), size.values.end());
+    return size;
+}
+
+} // namespace
+
+std::shared_ptr<const Trace> read_trace(const json::Value& value, const std::string& key,
+                                        Faults& faults) {
+    const auto seconds = [](const json::Value& time, const std::string& name) {
+        return read_quantity(time, Dimension::seconds, name);
+    };
+    auto trace = std::make_shared<Trace>();
+    trace->place = value.place;
+    const ObjectReader object(value, key, keys::traced, faults);
+    object.read("command", into(trace->command, read_texts));
+    object.read("directory", into(trace->directory, read_string));
+    object.read("function", into(trace->function, read_string));
+    object.read("include", into(trace->include, read_texts));
+    object.read("size", into(trace->size, read_traced_size));
+    object.read("time_limit", into(trace->time_limit, seconds));
+    object.read("single_run", into(trace->single_run, read_flag));
+    object.read("compiled", into(trace->compiled, read_flag));
+    object.read("stopped", into(trace->stopped, read_flag));
+    object.read("cpu_time", into(trace->seconds, seconds));
+    object.read("start_up", into(trace->start_up, seconds));
+    object.read("accounted", [&](const json::Value& share, const std::string& name) {
+        trace->accounted = read_quantity(share, Dimension::share, name);
+        if (trace->accounted > 1) {
+            throw wrong_kind(share, name, R"(a share of at most 1, such as "95%")");
+        }
+    });
+    object.read("sources", into(trace->sources, read_traced_files));
+    object.read("notes", into(trace->notes, read_texts));
+    return trace;
+}
+
+} // namespace gpuadvise::workload

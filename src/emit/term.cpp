@@ -141,7 +141,7 @@ Term node_term(const expr::Node& node, std::vector<Term> children, const Meaning
         return subscript_term(std::move(children));
     case NodeKind::slice:
         return {Term::Kind::slice, {}, std::move(children)};
-    case NodeKind::tuple:
+    default:
         break;
     }
     return {Term::Kind::tuple, {}, std::move(children)};

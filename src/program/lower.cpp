@@ -196,8 +196,7 @@ private:
         case NodeKind::unary:
         case NodeKind::binary:
             return apply_operator(site, node.op, operands);
-        case NodeKind::method:
-        case NodeKind::call:
+        default:
             break;
         }
         if (node.kind == NodeKind::method && operands.front().is == Value::Is::at) {

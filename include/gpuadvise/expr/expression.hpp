@@ -37,7 +37,12 @@ enum class NodeKind : std::uint8_t {
     attribute, ///< child.`text`: x.T, x.shape, x.at
     subscript, ///< children: the array, then one index for each comma-separated entry
     slice,     ///< three children: start, stop, step
-    tuple,     ///< (a, b) or [a, b]
+    tuple,     ///< (a, b) or [a, b], for which `text` is "list"; a dictionary is one of keywords
+    conditional,   ///< `a if c else b`; children: a, c, b
+    lambda,        ///< children: the parameters as names or keywords, then the value
+    comprehension, ///< `[a for b in c if d]`; children: a, b, c, and d if there is one
+    starred,       ///< *child
+    invocation,    ///< a call of the first child's value: f(x)(y)
 };
 
 enum class Operator : std::uint8_t {
@@ -64,6 +69,11 @@ enum class Operator : std::uint8_t {
     logical_and,
     logical_or,
     logical_not,
+    bit_xor,
+    shift_left,
+    shift_right,
+    is,
+    in,
 };
 
 struct Node {
@@ -75,6 +85,7 @@ struct Node {
     std::vector<std::uint32_t> children;
     std::uint32_t offset = 0; ///< of all that the node spans, within Expression::text()
     std::uint32_t length = 0;
+    std::string prefix{}; ///< of a name or a call, as written: "np.linalg"
 };
 
 /// A parsed expression: immutable and cheap to copy. A default one is empty.
@@ -104,19 +115,41 @@ private:
     std::shared_ptr<const Tree> tree_;
 };
 
-/// `x = ...`, `a, b = ...`, `x[1:-1] = ...`, `x += ...`, or a bare call such as `np.add.at(...)`.
+enum class StatementKind : std::uint8_t {
+    plain,      ///< in `a = b = ...`, `body` holds the targets after the first
+    for_loop,   ///< for `targets` in `value`: `body`
+    while_loop, ///< while `value`: `body`
+    branch,     ///< if `value`: `body`, else: `otherwise`
+    function,   ///< def `name`; `value` is a tuple of its parameters, as names or keywords
+    returns,
+    breaks,
+    continues,
+    deletes,    ///< del `targets`
+    imports,    ///< `name` stands for the dotted text of `value`; "*" for all that is in it
+    constant,   ///< of a module: free, and overridden by a param or an array of its name
+    entry,      ///< runs the function `name`, with the arrays and params that its parameters name
+    unreadable, ///< `name` says why, and `value` where
+};
+
+/// `x = ...`, `a, b = ...`, `x[1:-1] = ...`, `x += ...`, or a bare call such as `np.add.at(...)`;
+/// or what `kind` says. `value` is never empty.
 struct Statement {
     std::vector<Expression>
         targets; ///< each a name, or a subscript of a name; none for a bare call
     Operator update = Operator::none; ///< `add` for +=, and so on
     Expression value;
+    StatementKind kind = StatementKind::plain;
+    std::string name{};
+    std::vector<Statement> body{};
+    std::vector<Statement> otherwise{};
 };
 
 /// Each throws InputError. `place` is that of the JSON string which held the text.
 Expression parse_count(std::string_view text, const Place& place);
 /// Names keep their dots here: "gpu.fp64_ratio" is one name.
 Expression parse_condition(std::string_view text, const Place& place);
-/// The statements of one string of code: none for a comment, several if it has several lines.
+/// The statements of one string of code: none for a comment or an import, several if it has several
+/// lines.
 std::vector<Statement> parse_code(std::string_view text, const Place& place);
 
 } // namespace gpuadvise::expr

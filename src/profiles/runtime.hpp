@@ -66,12 +66,16 @@ struct Traits {
     bool threads_one_fft = false;
     bool pads_batched_eigh = false; ///< each matrix gets a large workspace, however small it is
     bool needs_cuda = false;
-    bool tf32 = false; ///< fp32 products run on tensor cores
+    bool tf32 = false;            ///< fp32 products run on tensor cores
+    bool fp64_by_default = false; ///< new arrays are fp64 unless the code says otherwise
+    bool lacks_half = false;      ///< has no 16-bit types
 };
 
 /// What the CPU and GPU halves of a runtime have in common. Calls are in cycles of one core.
 struct Library {
-    std::string name; ///< "CuPy"
+    std::string name;        ///< "CuPy"
+    std::string fuser;       ///< the tool that fuses an eager stage, if there is one
+    std::string compiled_as; ///< the runtime that the same code can be compiled to, if any
     Traits traits;
     std::array<double, function_count> fp64{}; ///< CPU: cycles an element; GPU: instructions
     std::array<double, function_count> fp32{};
@@ -243,6 +247,7 @@ struct Common {
     double bytes_in_flight = 0;     ///< that one GPU thread has on their way from memory
     double context_switch = 0;      ///< seconds for a GPU to turn to another process
     double duplex = 0;              ///< share of the lesser direction that overlap cannot hide
+    double python_step = 0; ///< cycles of an operation on plain Python numbers, or a pass of a loop
 
     // Spreads: an 80% interval is the estimate divided and multiplied by these.
     double cpu_calls_spread = 0;
@@ -261,11 +266,12 @@ struct Common {
     // These widen the ones above.
     double data_sheet_cpu_spread = 0;
     double data_sheet_gpu_spread = 0;
-    double default_spread = 0;    ///< for each figure that a profile lacks
-    double counts_spread = 0;     ///< a stage given as counts
-    double unmeasured_spread = 0; ///< what no measurement covers
-    double guess_spread = 0;      ///< a stage that has only a time, on the other side
-    double rerun_spread = 0;      ///< the same job, timed again
+    double default_spread = 0;      ///< for each figure that a profile lacks
+    double counts_spread = 0;       ///< a stage given as counts
+    double unmeasured_spread = 0;   ///< what no measurement covers
+    double guess_spread = 0;        ///< a stage that has only a time, on the other side
+    double rerun_spread = 0;        ///< the same job, timed again
+    double assumed_data_spread = 0; ///< work whose trips or share are a guess at the data
     // What a timed CPU version tells of the same host's launches and copies, on a log scale.
     double host_carry = 0; ///< the share of its error that they have too
     double host_known = 0; ///< the share of their spread that is left

@@ -45,6 +45,8 @@ constexpr auto traits = std::to_array<Slot<Traits, bool>>({
     {"pads_batched_eigh", &Traits::pads_batched_eigh},
     {"needs_cuda", &Traits::needs_cuda},
     {"tf32", &Traits::tf32},
+    {"fp64_by_default", &Traits::fp64_by_default},
+    {"lacks_half", &Traits::lacks_half},
 });
 
 constexpr auto library = std::to_array<Slot<Library, double>>({
@@ -231,6 +233,8 @@ constexpr auto common = std::to_array<Slot<Common, double>>({
     {"rerun_spread", &Common::rerun_spread},
     {"host_carry", &Common::host_carry},
     {"host_known", &Common::host_known},
+    {"python_step", &Common::python_step},
+    {"assumed_data_spread", &Common::assumed_data_spread},
 });
 
 } // namespace gpuadvise::profiles::runtime_keys

@@ -81,8 +81,8 @@ void read_section(const json::Value& file, std::string_view name, RuntimeTargets
     if (section == nullptr) {
         return;
     }
-    constexpr std::array<std::string_view, 5> keys{"measured", "fitted", "assumed", "name",
-                                                   "traits"};
+    constexpr std::array<std::string_view, 7> keys{"measured", "fitted",      "assumed", "name",
+                                                   "fuser",    "compiled_as", "traits"};
     constexpr std::array bases{Basis::measured, Basis::fitted, Basis::assumed};
     const json::Value* sources = file.find("sources");
     for (const json::Member& member : section->members) {
@@ -125,9 +125,13 @@ std::string text_member(const json::Value& object, std::string_view key) {
 
 void read_traits(const json::Value& file, std::string_view side, Library& library) {
     const json::Value* section = file.find(side);
-    library.name =
-        text_member(section != nullptr ? *section : json::Value{.place = file.place}, "name");
-    const json::Value* traits = section != nullptr ? section->find("traits") : nullptr;
+    const json::Value absent{.place = file.place};
+    section = section != nullptr ? section : &absent;
+    library.name = text_member(*section, "name");
+    library.fuser = section->find("fuser") != nullptr ? text_member(*section, "fuser") : "";
+    library.compiled_as =
+        section->find("compiled_as") != nullptr ? text_member(*section, "compiled_as") : "";
+    const json::Value* traits = section->find("traits");
     if (traits == nullptr) {
         return;
     }

@@ -195,10 +195,7 @@ Answer evaluate(const Workload& workload, const profiles::Catalog& catalog,
         }
         answer.warnings.push_back(fmt::format("Skipped: the {} no fp64 rate.", names));
     }
-    std::stable_sort(answer.results.begin(), answer.results.end(),
-                     [](const Result& a, const Result& b) {
-                         return a.fits() != b.fits() ? a.fits() : a.speedup.mid > b.speedup.mid;
-                     });
+    std::stable_sort(answer.results.begin(), answer.results.end(), ranks_before);
     return answer;
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 namespace gpuadvise::study {
 
@@ -39,6 +40,14 @@ std::string verdict_text(Verdict verdict, const Interval& speedup) {
     const std::string high = format_number(speedup.high, 2);
     const std::string range = (low == high ? low : low + "–" + high) + "x";
     return verdict == Verdict::gpu ? "GPU " + range : "Too close to call (" + range + ")";
+}
+
+bool ranks_before(const Result& one, const Result& other) {
+    const auto rank = [](const Result& result) {
+        return std::tuple(result.impossible, !result.fits(), !result.cannot_tell.empty(),
+                          -result.speedup.mid);
+    };
+    return rank(one) < rank(other);
 }
 
 Bound bound_of(const model::Breakdown& breakdown) {

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "workload/evidence.hpp"
 #include <algorithm>
 #include <cmath>
 
@@ -11,19 +12,7 @@ namespace gpuadvise::workload {
 namespace {
 
 FileReference read_reference(const json::Value& value, std::string_view key) {
-    const std::string_view path = trim(read_string(value, key));
-    if (path.empty() || path == "-") {
-        throw wrong_kind(value, key, "the path of a workload file");
-    }
-    return {join_path(value.place.source ? value.place.source->folder : "", path), value.place};
-}
-
-Settings read_settings(const json::Value& value, std::string_view key) {
-    Settings settings;
-    for (const json::Member& member : read_members(value, key)) {
-        settings.push_back({member.key, member.value, member.key_place});
-    }
-    return settings;
+    return read_path(value, key, "a workload file");
 }
 
 class DecisionReader {
@@ -31,10 +20,9 @@ public:
     DecisionReader(const Scope& params, Reading& reading) : params_(&params), reading_(&reading) {}
 
     Decision read(const ObjectReader& file) {
-        file.read("decision", [&](const json::Value& value, const std::string& key) {
-            decision_.choice = read_enum<Choice>(value, key, keys::choices);
-            decision_.choice_place = value.place;
-        });
+        file.read("decision", [&](const auto& value, const auto& key) { read_choice(value, key); });
+        file.read("currency", into(decision_.currency, read_label));
+        file.read("watch", into(decision_.watched, read_watched));
         file.read("scenarios", each(&DecisionReader::add_scenario));
         file.read("baselines", each(&DecisionReader::add_baseline));
         file.read("revisit", [&](const auto& value, const auto& key) { read_revisit(value, key); });
@@ -69,6 +57,34 @@ private:
             throw out_of_range(count, figure, "within the limits of 1e-30 and 1e30");
         }
         return figure;
+    }
+
+    void read_choice(const json::Value& value, const std::string& key) {
+        decision_.choice_place = value.place;
+        if (value.kind != json::Value::Kind::object) {
+            decision_.choice = read_enum<Choice>(value, key, keys::choices);
+            return;
+        }
+        const ObjectReader object(value, key, keys::decision, reading_->faults);
+        decision_.choice =
+            read_enum<Choice>(object.require("choice"), object.path_of("choice"), keys::choices);
+        object.read("gpu", [&](const json::Value& card, const std::string& path) {
+            decision_.card = card;
+            if (card.kind != json::Value::Kind::object) {
+                decision_.card->string = read_label(card, path);
+                decision_.card->kind = json::Value::Kind::string;
+            }
+        });
+        object.read("reason", into(decision_.reason, read_label));
+        object.read("until", [&](const json::Value& when, const std::string& path) {
+            decision_.until =
+                Condition{.when = reading_->condition(when, path), .place = when.place};
+            if (trim(decision_.reason).empty()) {
+                throw InputError(when.place,
+                                 "a decision that may stand against the verdict needs a 'reason'",
+                                 "say in a sentence why; it goes into the record");
+            }
+        });
     }
 
     void add_scenario(const json::Value& value, const std::string& key) {

@@ -16,7 +16,8 @@ inline constexpr auto top =
           "runtime", "fuse", "threads", "workers", "jacobian", "flops_per_entry", "arrays",
           "stages", "outputs", "iterations", "loop", "items", "batch_size", "transfer", "sync_time",
           "cpu_time", "kernel_speedup", "cold_start", "min_speedup", "reserve", "fixed", "decision",
-          "scenarios", "baselines", "revisit", "price_per_hour");
+          "scenarios", "baselines", "revisit", "price_per_hour", "currency", "timed_at", "measured",
+          "watch", "traced");
 inline constexpr auto stage = words(
     "name", "description", "code", "flops", "bytes", "parallelism", "kernels", "reads", "writes",
     "cpu_time", "gpu_time", "kernel_speedup", "io", "on", "runtime", "repeat", "each", "vectorised",
@@ -26,6 +27,7 @@ inline constexpr auto code_file = words("file", "function");
 inline constexpr auto io = words("bytes", "source");
 inline constexpr auto transfer = words("pattern", "pinned", "overlap", "count_pinning");
 inline constexpr auto sides = words("cpu", "gpu");
+inline constexpr auto decision = words("choice", "gpu", "reason", "until");
 inline constexpr auto scenario = words("name", "note", "workload", "set", "sum");
 inline constexpr auto baseline = words("name", "seconds", "items_per_second", "workload");
 inline constexpr auto condition = words("name", "workload", "when");

@@ -1,8 +1,10 @@
 #include "gpuadvise/workload/read.hpp"
 
 #include "core/text.hpp"
+#include "workload/evidence.hpp"
 #include "workload/paths.hpp"
 #include "workload/sections.hpp"
+#include "workload/trace.hpp"
 
 namespace gpuadvise::workload {
 namespace {
@@ -121,10 +123,20 @@ void read_goals(const ObjectReader& file, Workload& workload, Reading& reading) 
     });
 }
 
+/// Stated times hold at the sizes under `timed_at`, and are carried from there to the file's own.
+Workload with_sizes_as_timed(Workload workload) {
+    if (const Settings sizes = timed_at(workload); !sizes.empty()) {
+        Workload timed = with_settings(workload, sizes);
+        timed.as_timed = nullptr;
+        workload.as_timed = std::make_shared<const Workload>(std::move(timed));
+    }
+    return workload;
+}
+
 Workload read_source_text(const std::shared_ptr<const Source>& source) {
     Reading reading;
     json::Value document = parse_json(source, reading.faults);
-    return read_document(std::move(document), nullptr, reading);
+    return with_sizes_as_timed(read_document(std::move(document), nullptr, reading));
 }
 
 } // namespace
@@ -151,6 +163,15 @@ Workload read_document(json::Value document, const Workload* previous, Reading& 
     file.read("outputs", into(workload.outputs, read_names));
     read_goals(file, workload, reading);
     workload.decision = read_decision(file, workload.params, reading);
+    if (workload.decision.card && workload.gpus.empty()) {
+        workload.gpus = {*workload.decision.card};
+    }
+    file.read("timed_at", read_settings);
+    reading.faults.attempt([&] { named_measurement(workload); });
+    file.read("traced", [&](const json::Value& value, const std::string& key) {
+        workload.traced = read_trace(value, key, reading.faults);
+    });
+
     check_workload(workload, reading.faults);
     reading.faults.throw_if_any();
     return workload;
@@ -166,7 +187,7 @@ Workload read_text(std::string text, std::string name) {
 
 Workload read_json(json::Value document) {
     Reading reading;
-    return read_document(std::move(document), nullptr, reading);
+    return with_sizes_as_timed(read_document(std::move(document), nullptr, reading));
 }
 
 } // namespace gpuadvise::workload

@@ -4,6 +4,7 @@
 #include "core/reading.hpp"
 #include "workload/keys.hpp"
 
+#include "workload/trace.hpp"
 #include <algorithm>
 #include <stdexcept>
 
@@ -288,6 +289,49 @@ Schema revisit_schema() {
                       }));
 }
 
+Schema decision_schema() {
+    const Schema choice = one_word_of(keys::choices);
+    return either(
+        choice, closed_object(
+                    keys::decision,
+                    {
+                        {"choice", choice, "What the team decided."},
+                        {"gpu", gpu_part_schema(), "The card that it is about. Default: the best."},
+                        {"reason", of_type("string"), "Why, for the record."},
+                        {"until", of_type("string"),
+                         "It stands against the verdict until this condition holds."},
+                    },
+                    keys::words("choice")));
+}
+
+Schema traced_schema() {
+    const Schema text = of_type("string");
+    const Schema flag = of_type("boolean");
+    return closed_object(
+        keys::traced,
+        {
+            {"command", one_or_list_of(text),
+             "The program's command line. Only 'trace --refresh' runs it."},
+            {"directory", text, "Where it ran, relative to this file."},
+            {"function", text, "The function that was traced; the whole program if absent."},
+            {"include", one_or_list_of(text),
+             "Installed packages that count as the program's own code."},
+            {"size", map_of(one_or_list_of(count_from(1))),
+             "The param that it was run at several values of."},
+            {"time_limit", count_from(0), "After which the program is stopped."},
+            {"single_run", flag,
+             "The program runs once, so its times are those of the traced run."},
+            {"compiled", flag, "The stages are a compiled program's functions."},
+            {"stopped", flag, "It was stopped at the time limit."},
+            {"cpu_time", count_from(0), "The measured time, without start-up."},
+            {"start_up", count_from(0), "Imports, compilation and other one-time costs."},
+            {"accounted", count_from(0),
+             "The share of the time that is in known operations or on the host."},
+            {"sources", map_of(text), "The fingerprint of each file whose code ran."},
+            {"notes", one_or_list_of(text), "What the trace could not see."},
+        });
+}
+
 Schema prices_schema() {
     return closed_object(keys::sides,
                          {{"cpu", count_from(0), "Of the machine without a GPU."},
@@ -343,7 +387,7 @@ Schema file_schema() {
              "The share of GPU memory kept back when a batch is capped. Default: 0.2."},
             {"fixed", one_or_list_of(text),
              "Keys that advice must leave alone, such as \"precision\"."},
-            {"decision", one_word_of(keys::choices), "What the team decided."},
+            {"decision", decision_schema(), "What the team decided."},
             {"scenarios", one_or_list_of(scenario_schema()), "Other ways that were weighed."},
             {"baselines", one_or_list_of(baseline_schema()),
              "Other ways to do the job, to compare with."},
@@ -351,6 +395,13 @@ Schema file_schema() {
              "When to think again: all of a list, or {\"any\": [...]}."},
             {"price_per_hour", prices_schema(),
              "Prices in any one currency, for the cost of the job."},
+            {"currency", text, "Of those prices, such as \"EUR\"."},
+            {"timed_at", of_type("object"), "The params at which the stated times were taken."},
+            {"measured", either(text, of_type("null")),
+             "A measurement file to anchor on, as --measured takes."},
+            {"watch", either(one_or_list_of(text), map_of(text)),
+             "Source files whose change fails 'gpuadvise check'."},
+            {"traced", traced_schema(), "How 'gpuadvise trace' made this file."},
         });
 }
 

@@ -98,6 +98,23 @@ struct Working {
     std::string value;   ///< "5.3 ms"
 };
 
+/// Another plausible reading of something that the file left out, which gives another answer.
+struct Alternative {
+    std::string key;        ///< that settles it
+    std::string text;       ///< sentences: the gap, the other answer and what to write
+    workload::Settings set; ///< reproduces the other answer
+    Verdict verdict = Verdict::too_close;
+    Interval speedup;
+};
+
+/// All runs of one line of code.
+struct LineCost {
+    std::string at; ///< "fit.py:20", or the stage's name
+    std::string source;
+    double cpu_seconds = 0;
+    double gpu_seconds = 0;
+};
+
 /// The job on one CPU against one GPU.
 struct Result {
     std::shared_ptr<const profiles::Cpu> cpu;
@@ -137,14 +154,26 @@ struct Result {
     std::vector<std::string> warnings;    ///< sentences that name the fix
     // With Options::explain.
     std::vector<Working> working;
+    std::vector<LineCost> lines;
+
+    /// Why the description supports no verdict, and what to add. The verdict is then too_close.
+    std::string cannot_tell;
+    bool impossible = false; ///< no machine has this CPU with this GPU
+    /// With Options::details. Their texts also lead `warnings`.
+    std::vector<Alternative> alternatives;
 
     [[nodiscard]] bool fits() const { return verdict != Verdict::vram_exceeded; }
-    [[nodiscard]] std::string text() const { return verdict_text(verdict, speedup); }
+    [[nodiscard]] std::string text() const {
+        return cannot_tell.empty() ? verdict_text(verdict, speedup) : "Cannot tell";
+    }
     [[nodiscard]] const profiles::Link& link() const { return profiles::link_between(*cpu, *gpu); }
 };
 
+/// By falling speed-up; then those that do not fit, and last the machines that cannot exist.
+bool ranks_before(const Result& one, const Result& other);
+
 struct Answer {
-    std::vector<Result> results; ///< never empty; by falling speed-up, those that do not fit last
+    std::vector<Result> results;       ///< never empty; in the order of ranks_before
     std::vector<std::string> warnings; ///< not about one result: a skipped GPU, capped threads
 };
 

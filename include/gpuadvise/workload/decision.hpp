@@ -55,6 +55,13 @@ struct Prices {
 
 enum class Choice : std::uint8_t { cpu_only, gpu };
 
+/// A source file whose change makes the workload stale.
+struct WatchedFile {
+    std::string name; ///< as the workload spells it
+    FileReference file;
+    std::string fingerprint; ///< empty until `check --accept` has recorded it
+};
+
 /// What a team decided, what else it weighed, and when it will think again.
 struct Decision {
     std::optional<Choice> choice;
@@ -64,6 +71,12 @@ struct Decision {
     std::vector<Condition> revisit;
     bool revisit_on_any = false;
     std::optional<Prices> price_per_hour;
+
+    std::string currency;            ///< of the prices; may be empty
+    std::optional<json::Value> card; ///< the GPU that the choice is about
+    std::string reason;
+    std::optional<Condition> until; ///< the choice stands, whatever the verdict, until this holds
+    std::vector<WatchedFile> watched;
 };
 
 } // namespace gpuadvise::workload

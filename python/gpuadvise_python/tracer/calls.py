@@ -14,6 +14,10 @@ ITEM_BYTES = {
 TYPE = re.compile(rf"\b({'|'.join(ITEM_BYTES)})\[(\(\)|[\d, ]+)\]")
 
 
+def words(text: str) -> set[str]:
+    return set(text.split())
+
+
 def type_text(dtype: str, shape: Sequence[int]) -> str:
     """An operand as code spells it: fp32[64, 10], or fp64[()] for a scalar."""
     return f"{dtype}[{', '.join(map(str, shape)) or '()'}]"
@@ -34,8 +38,9 @@ class Call:
     template  its code, with {0}, {1} ... for the operands: "F.relu({0})"
     operands  their types: ("fp32[64, 10]",)
     result    the type that it gave, or several with ", " between them; empty if it gave no array
-    names     what the stage's code has in place of each operand's type: a variable, or the
-              position among the stage's calls, counted back from this one, of a call to nest there
+    names     what the stage's code has in place of each operand's type: a variable, or the `key`
+              of an earlier call to nest there
+    key       tells it from the other calls of its line
     lead      what stands before it on its line: an indent and an assignment
     waits     the host waits for its result, so it is named among the lines that force a wait
     share     of the mask that was true, where the data decide the size of the result
@@ -51,6 +56,7 @@ class Call:
         result: str = "",
         *,
         names: Sequence[str | int | None] = (),
+        key: int = 0,
         lead: str = "",
         waits: bool = False,
         share: float | None = None,
@@ -59,7 +65,7 @@ class Call:
     ) -> None:
         self.name, self.template, self.operands, self.result = name, template, operands, result
         self.names, self.lead, self.waits, self.share = names, lead, waits, share
-        self.checked = checked
+        self.key, self.checked = key, checked
         self.size = bytes_in(" ".join([template, *operands, result])) if size is None else size
 
 
@@ -78,8 +84,16 @@ class Buffer:
     """One allocation, which all its views share. It describes an array, and never holds one."""
 
     __slots__ = (
-        "banded", "dtype", "flow", "host", "library", "name", "nbytes", "nonzeros", "shape",
-    )  # fmt: skip
+        "banded",
+        "dtype",
+        "flow",
+        "host",
+        "library",
+        "name",
+        "nbytes",
+        "nonzeros",
+        "shape",
+    )
 
     def __init__(
         self, library: str, dtype: str, shape: tuple[int, ...], nbytes: int, host: bool = False

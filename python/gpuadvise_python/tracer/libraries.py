@@ -16,19 +16,22 @@ TAPS = {
 }
 
 
-def install_taps(recorder: Recorder) -> None:
-    """Called after every import that is not inside another."""
-    for package, (tap, oldest, newest) in TAPS.items():
-        if package in recorder.versions or package not in sys.modules:
-            continue
-        version = recorder.versions[package] = getattr(sys.modules[package], "__version__", "")
-        try:
-            importlib.import_module(f".{tap}", __package__).install(recorder)
-        except Exception as error:  # a release that has moved what the tap needs
-            recorder.note(
-                f"{package} {version} could not be tapped ({type(error).__name__}: {error}), "
-                "so its calls count as work that stays on the host."
-            )
-            continue
-        if not oldest <= tuple(map(int, re.findall(r"\d+", version)[:2])) <= newest:
-            recorder.note(f"The tracer has not been tested with {package} {version}.")
+def install_tap(recorder: Recorder, package: str) -> None:
+    if package in recorder.versions:
+        return
+    tap, oldest, newest = TAPS[package]
+    version = recorder.versions[package] = getattr(sys.modules[package], "__version__", "")
+    started = len(recorder.on_start)
+    try:
+        importlib.import_module(f".{tap}", __package__).install(recorder)
+    except Exception as error:  # a release that has moved what the tap needs
+        recorder.note(
+            f"{package} {version} could not be tapped ({type(error).__name__}: {error}), "
+            "so its calls count as work that stays on the host."
+        )
+        return
+    if not oldest <= tuple(map(int, re.findall(r"\d+", version)[:2])) <= newest:
+        recorder.note(f"The tracer has not been tested with {package} {version}.")
+    if recorder.inside:
+        for hook in recorder.on_start[started:]:
+            hook()

@@ -31,7 +31,7 @@ from .calls import Buffer, Call, Flow
 from .places import Line, Nest, Places
 
 EXACT_SHAPES = 8  # of one line; further ones go into bins
-BINS_PER_DOUBLING = 4
+BINS_PER_DOUBLING = 8
 LONGEST_RUN = 20_000  # calls in one stage
 LONG_GAP = 200e-6  # plain Python of this length is a stage of its own
 LARGE = 128 * 1024  # freeing this much goes to the system, which is not Python's time
@@ -106,12 +106,12 @@ class Thread:
         self.made: set[Buffer] = set()
         self.seconds = self.python = 0.0
         self.holds = 0
-        self.taps = 0  # since the last stage took its Python time, for their cost to come off it
         self.mark = perf_counter()
         self.busy = busy  # the recorder's figure, with only this thread's work added since `mark`
         self.marker = line, nest  # the last loop head or function head that it passed
         self.open: list[Any] = []  # calls to the host that have not returned
-        self.frame = 0  # the id of the frame whose loops are `base`
+        self.frame = 0  # the id of a frame, and
+        self.region: object = None  # the body of a loop or function in it, whose loops are
         self.base = nest
 
 
@@ -129,12 +129,15 @@ class Recorder:
         self.watched: dict[int, Any] = {}
         self.live: dict[str, int] = {"numpy": 0, "pytorch": 0, "jax": 0}
         self.freed = False
+        self.taps = 0  # since a stage last took its Python time, so that their cost can come off it
         self.busy = 0.0  # the time of all threads' operations
         self.start_up_seconds = 0.0
         self.start_up_depth = 0
         self.start_up_began = 0.0
         self.notes: dict[str, None] = {}
         self.versions: dict[str, str] = {}
+        self.to_children: set[str] = set()  # host calls whose work other processes do
+        self.numpy: Any = None  # its tap, which the rewritten code calls
 
         # What a library's tap may add to:
         # Top-level packages whose calls a tap sees for itself, so that they are no host calls.
@@ -164,18 +167,26 @@ class Recorder:
         key = id(owner)
         buffer = self.buffers.get(key)
         if buffer is None:
-            buffer = self.buffers[key] = Buffer(library, dtype, shape, nbytes, host)
-            held = 0 if host else nbytes
-            self.live[library] += held
+            made = buffer = self.buffers[key] = Buffer(library, dtype, shape, nbytes, host)
+            if not host:
+                self.live[library] += nbytes
 
             def forget(_: object) -> None:
                 del self.buffers[key], self.watched[key]
-                self.live[library] -= held
+                self.taps += 3
+                if not made.host:
+                    self.live[library] -= nbytes
                 if nbytes >= LARGE:
                     self.freed = True
 
             self.watched[key] = weakref.ref(owner, forget)
         return buffer
+
+    def upload(self, buffer: Buffer) -> None:
+        """The port has a host buffer on the GPU from now on."""
+        if buffer.host:
+            buffer.host = False
+            self.live[buffer.library] += buffer.nbytes
 
     def alias(self, owner: object, buffer: Buffer) -> None:
         """Makes `owner` another name of `buffer`, as an array is of the tensor that it shows."""
@@ -223,7 +234,7 @@ class Recorder:
                 return 0.0
         if gap < LONG_GAP:
             return gap
-        self.plain(thread, *thread.marker, gap)
+        self.plain(*thread.marker, gap)
         return 0.0
 
     def begin(self, overhead: float = 0.0) -> None:
@@ -338,14 +349,14 @@ class Recorder:
         stage.runs += 1
         stage.seconds.add(thread.seconds)
         stage.python.add(thread.python)
-        stage.taps += thread.taps
+        stage.taps += self.taps
         if thread.holds > stage.holds:
             stage.holds = thread.holds
         stage.read(thread.reads)
         stage.write(thread.writes)
         thread.calls, thread.reads, thread.writes, thread.made = [], [], [], set()
         thread.seconds = thread.python = 0.0
-        thread.holds = thread.taps = 0
+        thread.holds = self.taps = 0
 
     def stage_for(self, key: object, thread: Thread, calls: tuple[Call, ...]) -> Stage:
         family = (thread.line, thread.nest, thread.host, frozenset(call.name for call in calls))
@@ -366,13 +377,13 @@ class Recorder:
             self.ordered.append(stage)
         return stage
 
-    def plain(self, thread: Thread, line: Line, nest: Nest, seconds: float) -> None:
+    def plain(self, line: Line, nest: Nest, seconds: float) -> None:
         """Plain Python that belongs to no operation."""
         stage = self.host_stage(line, nest, "")
         stage.runs += 1
         stage.python.add(seconds)
-        stage.taps += thread.taps
-        thread.taps = 0
+        stage.taps += self.taps
+        self.taps = 0
 
     def on_host(
         self,

@@ -1,0 +1,1 @@
+"""Folds the records of a program's runs into a short workload."""

@@ -1,0 +1,39 @@
+"""Prints the workload for the runs in a folder.
+
+A run there is N.traced.json, with N.plain.json if it was also timed, and N.refused.json, which
+lists the calls that the table of operations does not have. N is the size, or 0.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from .sizes import with_size
+from .workload import Fold
+
+
+def read(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8")) if path.exists() else None
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--size", default="", help="the name of the param that N is")
+    options = parser.parse_args()
+    folder = options.folder
+    sizes = sorted(int(path.name.split(".")[0]) for path in folder.glob("*.traced.json"))
+    workloads = []
+    for size in sizes:
+        traced = read(folder / f"{size}.traced.json")
+        for index in read(folder / f"{size}.refused.json") or ():
+            traced["calls"][index]["refused"] = True
+        workloads.append(Fold(traced, read(folder / f"{size}.plain.json"), options.size).as_json())
+    print(json.dumps(with_size(options.size, sizes, workloads) if options.size else workloads[0]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,197 @@
+"""Workloads traced at several values of one size, as one workload with that size as a param."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Any
+
+from ..calls import ITEM_BYTES, TYPE
+from .steps import Json
+
+NUMBER = re.compile(r"""(?<![\w.'"])\d+(?![\w.'"])""")
+OFFSETS = (0, -1, 1, -2, 2, -3, 3, -4, 4)
+UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+
+
+def plus(text: str, offset: int) -> str:
+    return f"{text} {'+' if offset > 0 else '-'} {abs(offset)}" if offset else text
+
+
+class Fitter:
+    def __init__(self, name: str, sizes: Sequence[int]) -> None:
+        self.name, self.sizes = name, sizes
+        self.known: dict[tuple[float, ...], str | None] = {}
+
+    def bases(self) -> Iterator[tuple[str, list[int]]]:
+        """The terms that sizes are made of, the likeliest first."""
+        for offset in OFFSETS:
+            term = f"({plus(self.name, offset)})" if offset else self.name
+            for power in (1, 2, 3, 4):
+                text = term if power == 1 else f"{term}**{power}"
+                yield text, [(size + offset) ** power for size in self.sizes]
+            if offset:
+                yield f"{self.name} * {term}", [size * (size + offset) for size in self.sizes]
+                half = [size * (size // 2 + offset) for size in self.sizes]
+                yield f"{self.name} * ({plus(self.name + ' // 2', offset)})", half
+        yield f"round(sqrt({self.name}))", [round(math.sqrt(size)) for size in self.sizes]
+        yield f"round(log2({self.name}))", [round(math.log2(size)) for size in self.sizes]
+
+    def exact(self, values: Sequence[float]) -> str | None:
+        """A simple formula that gives every one of the values, if there is one."""
+        key = tuple(values)
+        if key not in self.known:
+            whole = all(value == int(value) for value in values)
+            self.known[key] = next(self.formulas(list(map(int, values))), None) if whole else None
+        return self.known[key]
+
+    def formulas(self, values: list[int]) -> Iterator[str]:
+        for offset in OFFSETS:
+            for text, terms in self.bases():
+                if min(terms) <= 0 or values[-1] <= offset:
+                    continue
+                factor = Fraction(values[-1] - offset, terms[-1]).limit_denominator(64)
+                above, below = factor.numerator, factor.denominator
+                simple = below == 1 or above < 10
+                if simple and [above * term // below + offset for term in terms] == values:
+                    text = text if above == 1 else f"{above} * {text}"
+                    yield plus(text if below == 1 else f"{text} // {below}", offset)
+        # Two values fit any line, so this comes last: a halo, or a window that slides.
+        rise = Fraction(values[-1] - values[0], self.sizes[-1] - self.sizes[0])
+        offset = values[0] - self.sizes[0]
+        if rise == 1 and [size + offset for size in self.sizes] == values:
+            yield plus(self.name, offset)
+
+    def power(self, values: Sequence[float]) -> float:
+        """The exponent of their growth, to the nearest half where that is near."""
+        if min(values) <= 0:
+            return 0
+        power = math.log(values[-1] / values[0]) / math.log(self.sizes[-1] / self.sizes[0])
+        near = round(2 * power) / 2
+        return near if abs(power - near) < 0.12 else round(power, 2)
+
+    def grown(self, value: float, power: float) -> str:
+        ratio = f"{self.name} / {self.sizes[-1]}"
+        return f"{value:.12g} * {ratio}" if power == 1 else f"{value:.12g} * ({ratio})**{power:g}"
+
+    def count(self, values: Sequence[int]) -> int | str:
+        if len(set(values)) == 1:
+            return values[-1]
+        exact, power = self.exact(values), self.power(values)
+        return exact or (f"ceil({self.grown(values[-1], power)})" if power else values[-1])
+
+    def line(self, lines: Sequence[str]) -> str:
+        numbers = iter(zip(*([int(x) for x in NUMBER.findall(line)] for line in lines)))
+
+        def fitted(match: re.Match[str]) -> str:
+            text = str(self.count(next(numbers)))
+            in_sum = match.string[: match.start()].rstrip().endswith(tuple("+-*/%"))
+            return f"({text})" if in_sum and " " in text else text
+
+        return NUMBER.sub(fitted, lines[-1])
+
+    def memory(self, values: Sequence[int], power: float) -> int | str:
+        """A fixed part, and one that grows as the largest arrays do."""
+        if power <= 0 or values[-1] <= values[0]:
+            return values[-1]
+        growing = (values[-1] - values[0]) / (1 - (self.sizes[0] / self.sizes[-1]) ** power)
+        if growing >= 0.98 * values[-1]:
+            return self.grown(values[-1], max(power, self.power(values)))
+        return f"{values[-1] - round(growing)} + {self.grown(round(growing), power)}"
+
+
+def keyed(workload: Json) -> dict[object, Json]:
+    """Its stages by their line and their code without its numbers, counted from the last."""
+    seen: Counter[object] = Counter()
+    stages: dict[object, Json] = {}
+    for stage in reversed(workload["stages"]):
+        key = (stage["name"], tuple(NUMBER.sub("#", line) for line in stage.get("code", [])))
+        seen[key] += 1
+        stages[key, seen[key]] = stage
+    return stages
+
+
+def shape_in(array: Any) -> list[Any]:
+    return array["shape"] if isinstance(array, dict) else array
+
+
+def largest_operand(stage: Json) -> float:
+    sizes = [
+        ITEM_BYTES[dtype] * math.prod(map(int, re.findall(r"\d+", shape)))
+        for dtype, shape in TYPE.findall(" ".join(stage.get("code", [])))
+    ]
+    return max(sizes, default=1)
+
+
+def host_time(fitter: Fitter, stages: list[Json], workloads: list[Json]) -> str:
+    """Work without code grows by a whole power: that of its arrays, or else the measured one."""
+    elements = [
+        sum(math.prod(shape_in(workload["arrays"][name])) for name in names)
+        for stage, workload in zip(stages, workloads)
+        for names in [stage.get("reads", []) + stage.get("writes", [])]
+    ]
+    times = [float(t.split()[0]) * UNITS[t.split()[1]] for t in (s["cpu_time"] for s in stages)]
+    measured = max(0, round(fitter.power(times) - 0.1))
+    power = fitter.power(elements) if measured and fitter.power(elements) > 0 else measured
+    number, unit = stages[-1]["cpu_time"].split()
+    return f"{fitter.grown(float(number), power)} {unit}" if power else stages[-1]["cpu_time"]
+
+
+def with_size(name: str, sizes: Sequence[int], workloads: list[Json]) -> Json:
+    """`sizes` rise. The result is the last workload, with formulas in place of its numbers."""
+    fitter, last = Fitter(name, sizes), workloads[-1]
+    notes = last["traced"]["notes"]
+    tables = [keyed(workload) for workload in workloads]
+    matched = [
+        [table[key] for table in tables] for key in tables[-1] if all(key in t for t in tables)
+    ]
+    growth = fitter.power([max(map(largest_operand, w["stages"])) for w in workloads])
+    fixed = {
+        stage["at"]
+        for key, stage in tables[-1].items()
+        if "code" in stage and any(key not in t for t in tables)
+    }
+    for stages in matched:
+        stage = stages[-1]
+        if "holds" in stage:
+            stage["holds"] = fitter.memory([each.get("holds", 1) for each in stages], growth)
+        if "code" in stage:
+            stage["code"] = [fitter.line(lines) for lines in zip(*(s["code"] for s in stages))]
+        else:
+            stage["cpu_time"] = host_time(fitter, stages, workloads)
+        ends = [(each.get("loops") or [1])[-1] for each in stages]
+        if (
+            not any(isinstance(end, str) for end in ends)
+            and len(set(ends)) > 1
+            and "loops" in stage
+        ):
+            stage["loops"][-1] = fitter.exact(ends) or ends[-1]
+
+    for key, array in last["arrays"].items():
+        versions = [workload["arrays"].get(key, ()) for workload in workloads]
+        if all(
+            version != () and len(shape_in(version)) == len(shape_in(array)) for version in versions
+        ):
+            if all(isinstance(version, dict) and "nonzeros" in version for version in versions):
+                array["nonzeros"] = fitter.count([version["nonzeros"] for version in versions])
+            shape_in(array)[:] = [fitter.count(axis) for axis in zip(*map(shape_in, versions))]
+
+    for key in last["params"]:
+        trips = [workload["params"].get(key, 1) for workload in workloads]
+        if len(set(trips)) > 1:
+            last["params"][key] = fitter.exact(trips) or trips[-1]
+            if not fitter.exact(trips):
+                notes.append(
+                    f"'{key}' was {' and '.join(map(str, trips))} at the traced sizes, which no "
+                    f"simple formula gives. It stays at the last: set it along with '{name}'."
+                )
+    if fixed:
+        notes.append(
+            f"These lines did not run the same calls at every size, so a part of their work does "
+            f"not grow with '{name}': {', '.join(sorted(fixed))}."
+        )
+    last["params"] = {name: sizes[-1], **last["params"]}
+    return last

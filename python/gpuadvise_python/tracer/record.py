@@ -1,0 +1,113 @@
+"""The record of one run, as JSON: all that the recorder saw, with nothing folded away."""
+
+from __future__ import annotations
+
+import json
+import operator
+import os
+import sys
+from time import perf_counter
+from typing import Any
+
+from .calls import Call, Flow
+from .places import Line, Nest
+from .recorder import Recorder, Stage, Times
+from .sites import Region, Site
+
+
+class Numbering(dict[Any, int]):
+    def __missing__(self, key: object) -> int:
+        self[key] = len(self)
+        return self[key]
+
+
+def tap_cost(recorder: Recorder) -> float:
+    """What one tap adds to plain Python, in seconds."""
+    line = recorder.places.nowhere
+    site = Site(Region(recorder, line, None), line, "+", operator.add)
+    best = 1.0
+    for _ in range(5):
+        began = perf_counter()
+        for count in range(500):
+            site.binary(count, 1)
+        best = min(best, (perf_counter() - began) / 500)
+    return best
+
+
+def times_json(times: Times) -> list[float]:
+    return [times.total, max(0.0, times.first), times.longest]
+
+
+def line_json(line: Line) -> dict[str, Any]:
+    return {"file": line.file, "number": line.number, "text": line.text, "makes": line.makes}
+
+
+def call_json(call: Call) -> dict[str, Any]:
+    return {**vars(call), "code": call.template.format(*call.operands) if call.checked else ""}
+
+
+def flow_json(flow: Flow) -> dict[str, Any]:
+    return {**vars(flow), "shape": [int(size) for size in flow.shape]}
+
+
+def nest_json(nest: Nest, nests: Numbering) -> dict[str, Any]:
+    if nest.outer is None or nest.loop is None:
+        return {"outer": None, "trips": 1}
+    return {
+        "outer": nests[nest.outer],
+        "trips": nest.trips,
+        "name": nest.loop.name,
+        "line": line_json(nest.loop.line),
+    }
+
+
+def write_record(path: str, recorder: Recorder, part: Any, modules: Any, stopped: bool) -> None:
+    calls, flows, nests = Numbering(), Numbering(), Numbering()
+    libraries: dict[Call, str] = {}
+
+    def stage_json(stage: Stage) -> dict[str, Any]:
+        chain = [stage.nest]
+        while chain[-1].outer is not None:
+            chain.append(chain[-1].outer)
+        libraries.update(dict.fromkeys(stage.calls, stage.library))
+        return {
+            "line": line_json(stage.line),
+            "nest": [nests[nest] for nest in reversed(chain)][-1],
+            "library": stage.library,
+            "host": stage.host,
+            "label": stage.label,
+            "calls": [calls[call] for call in stage.calls],
+            "runs": stage.runs,
+            "seconds": times_json(stage.seconds),
+            "python": times_json(stage.python),
+            "taps": stage.taps,
+            "holds": stage.holds,
+            "reads": [[position, flows[flow]] for position, flow in list(stage.reads)],
+            "writes": [flows[flow] for flow in list(stage.writes)],
+            "starts": [[position, flows[flow]] for position, flow in list(stage.flows.items())],
+        }
+
+    stages = [stage_json(stage) for stage in list(recorder.ordered)]
+    record = {
+        "python": sys.executable,
+        "seconds": part.seconds,
+        "start_up": recorder.start_up_seconds,
+        "entered": part.calls,
+        "is_generator": part.is_generator,
+        "forks": part.forks,
+        "to_children": sorted(recorder.to_children),
+        "stopped": stopped,
+        "defined": modules.defined,
+        "found": modules.found,
+        "main": getattr(sys.modules["__main__"], "__file__", ""),
+        "modules": list(recorder.places.modules),
+        "notes": list(recorder.notes),
+        "tap_cost": tap_cost(recorder),
+        "stages": stages,
+        "calls": [{**call_json(call), "library": libraries[call]} for call in calls],
+        "flows": [flow_json(flow) for flow in flows],
+        "nests": [nest_json(nest, nests) for nest in list(nests)],
+    }
+    with open(path + ".part", "w", encoding="utf-8") as file:
+        json.dump(record, file, default=float)
+    os.replace(path + ".part", path)

@@ -13,7 +13,7 @@ struct DTypeFacts {
 };
 
 // In the order of the enum.
-constexpr std::array<DTypeFacts, 12> dtype_facts{{
+constexpr std::array<DTypeFacts, 15> dtype_facts{{
     {1, {"bool", "boolean", "bool_"}},
     {1, {"uint8", "u8", "ubyte"}},
     {1, {"int8", "i8"}},
@@ -26,6 +26,9 @@ constexpr std::array<DTypeFacts, 12> dtype_facts{{
     {8, {"fp64", "float64", "f64", "double", "real*8"}},
     {8, {"complex64", "c64", "cfloat", "csingle"}},
     {16, {"complex128", "c128", "cdouble"}},
+    {2, {"uint16", "u16", "ushort"}},
+    {4, {"uint32", "u32"}},
+    {8, {"uint64", "u64"}},
 }};
 
 } // namespace

@@ -1,4 +1,4 @@
-#include "ops/operations.hpp"
+#include "ops/old.hpp"
 
 #include <fmt/core.h>
 
@@ -199,7 +199,7 @@ Value apply_operator(const Site& site, Operator op, std::span<const Value> opera
     }
 }
 
-Value fold(const Arguments& arguments) {
+Value fold(const OldArguments& arguments) {
     const std::string_view name = arguments.function;
     const Value& first = arguments.positional().front();
     const double a = first.number;
@@ -226,7 +226,7 @@ Value fold(const Arguments& arguments) {
 
 namespace rules {
 
-Value pointwise(const Entry& entry, const Arguments& arguments) {
+Value pointwise(const Entry& entry, const OldArguments& arguments) {
     static_cast<void>(arguments.at(entry.arguments - 1));
     if (all_numbers(arguments.positional())) {
         return fold(arguments);
@@ -240,12 +240,12 @@ Value pointwise(const Entry& entry, const Arguments& arguments) {
     return result;
 }
 
-Value power(const Entry& /*entry*/, const Arguments& arguments) {
+Value power(const Entry& /*entry*/, const OldArguments& arguments) {
     static_cast<void>(arguments.at(1));
     return apply_operator(arguments.site, Operator::power, arguments.positional());
 }
 
-Value clip(const Entry& /*entry*/, const Arguments& arguments) {
+Value clip(const Entry& /*entry*/, const OldArguments& arguments) {
     std::vector<Value> operands{arguments.at(0)};
     for (const Value* bound : {arguments.find(1, "min a_min"), arguments.find(2, "max a_max")}) {
         if (bound != nullptr) {
@@ -256,7 +256,7 @@ Value clip(const Entry& /*entry*/, const Arguments& arguments) {
     return elementwise(arguments.site, Function::arithmetic, Gives::same, operands, 2);
 }
 
-Value component(const Entry& /*entry*/, const Arguments& arguments) {
+Value component(const Entry& /*entry*/, const OldArguments& arguments) {
     Tensor view = arguments.array(0);
     if (is_complex(view.dtype)) {
         view.dtype = real_part(view.dtype);
@@ -270,7 +270,7 @@ Value component(const Entry& /*entry*/, const Arguments& arguments) {
     return Value::of(std::move(view));
 }
 
-Value convert(const Entry& entry, const Arguments& arguments) {
+Value convert(const Entry& entry, const OldArguments& arguments) {
     const Site& site = arguments.site;
     const Tensor& operand = arguments.array(0);
     if (entry.name == "copy") {

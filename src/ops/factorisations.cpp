@@ -1,4 +1,4 @@
-#include "ops/operations.hpp"
+#include "ops/old.hpp"
 
 #include <fmt/core.h>
 
@@ -37,7 +37,7 @@ struct Matrices {
     }
 };
 
-Matrices matrices_of(const Arguments& arguments, bool square) {
+Matrices matrices_of(const OldArguments& arguments, bool square) {
     const Tensor& tensor = arguments.array(0);
     const std::size_t rank = tensor.rank();
     if (rank < 2 || (square && tensor.shape[rank - 2] != tensor.shape[rank - 1])) {
@@ -52,7 +52,7 @@ Matrices matrices_of(const Arguments& arguments, bool square) {
 
 } // namespace
 
-Tensor singular_values(const Arguments& arguments) {
+Tensor singular_values(const OldArguments& arguments) {
     const Matrices a = matrices_of(arguments, false);
     const double n = std::min(a.rows, a.columns);
     // Like eigvalsh, it is the reduction to two diagonals that takes the time.
@@ -63,7 +63,7 @@ Tensor singular_values(const Arguments& arguments) {
 
 namespace rules {
 
-Value solve(const Entry& entry, const Arguments& arguments) {
+Value solve(const Entry& entry, const OldArguments& arguments) {
     const Site& site = arguments.site;
     const bool square = entry.name == "solve";
     Matrices a = matrices_of(arguments, square);
@@ -89,7 +89,7 @@ Value solve(const Entry& entry, const Arguments& arguments) {
         work, operands, vectors ? a.with({a.columns}) : a.with({a.columns, sides}), a.dtype));
 }
 
-Value square_factor(const Entry& entry, const Arguments& arguments) {
+Value square_factor(const Entry& entry, const OldArguments& arguments) {
     const Matrices a = matrices_of(arguments, true);
     const double cube = a.rows * a.rows * a.rows;
     const auto run = [&](const Work& work, Shape shape, DType dtype) {
@@ -114,7 +114,7 @@ Value square_factor(const Entry& entry, const Arguments& arguments) {
                       std::move(vectors)});
 }
 
-Value thin_factor(const Entry& entry, const Arguments& arguments) {
+Value thin_factor(const Entry& entry, const OldArguments& arguments) {
     if (arguments.flag(keyword_only, "full_matrices")) {
         arguments.site.fail("only the thin svd() is modelled", "write full_matrices=False");
     }

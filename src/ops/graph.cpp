@@ -48,6 +48,20 @@ void Builder::wait() {
     graph_.segments.push_back({.passes = graph_.segments.back().passes});
 }
 
+void Builder::note(Note::Is is, std::string text) {
+    Note added{is, std::move(text)};
+    if (std::ranges::find(graph_.notes, added) == graph_.notes.end()) {
+        graph_.notes.push_back(std::move(added));
+    }
+}
+
+void Builder::fuse_from(std::size_t first) {
+    for (Operation& operation : std::span(graph_.operations).subspan(first)) {
+        operation.call = call_;
+        operation.one_kernel = true;
+    }
+}
+
 std::uint32_t Builder::latest(std::uint32_t buffer) {
     std::uint32_t newest = buffer;
     while (graph_.buffers[newest].successor != nowhere) {

@@ -61,12 +61,26 @@ struct Segment {
     bool waits = false;       ///< it ends with the host reading a result
 };
 
+/// Something in the code that the report must name.
+struct Note {
+    enum class Is : std::uint8_t {
+        unknown, ///< `text` is the name of an operation that is priced as passes over memory
+        refused, ///< `text` is a sentence: the GPU library will not run this as it is written
+    };
+
+    Is is = Is::unknown;
+    std::string text;
+
+    bool operator==(const Note&) const = default;
+};
+
 struct Graph {
     std::vector<Buffer> buffers;
     std::vector<Operation> operations;
     std::vector<Passes> passes{1};
     std::vector<Segment> segments{1};
-    bool per_item = false; ///< some code handles item 0 of a batch, and is costed for every item
+    bool per_item = false;   ///< some code handles item 0 of a batch, and is costed for every item
+    std::vector<Note> notes; ///< each one once
 };
 
 /// Appends operations to a graph, and gives their results.
@@ -83,6 +97,9 @@ public:
     void count_wrapper(double steps) { graph_.segments.back().wrapper_steps += steps; }
     /// The host reads a result, or a size that depends on one, before it goes on.
     void wait();
+    void note(Note::Is is, std::string text);
+    /// The operations from number `first` on are one kernel.
+    void fuse_from(std::size_t first);
     /// The newest version of a buffer that may have been written into.
     [[nodiscard]] std::uint32_t latest(std::uint32_t buffer);
     [[nodiscard]] double batch() const { return batch_; }

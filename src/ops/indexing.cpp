@@ -1,4 +1,4 @@
-#include "ops/operations.hpp"
+#include "ops/old.hpp"
 
 #include <fmt/core.h>
 
@@ -219,7 +219,7 @@ Tensor assign(const Site& site, const Tensor& whole, std::span<const Value> indi
 
 namespace rules {
 
-Value scatter_add(const Entry& /*entry*/, const Arguments& arguments) {
+Value scatter_add(const Entry& /*entry*/, const OldArguments& arguments) {
     const Site& site = arguments.site;
     const Tensor copy = site.builder.copy(arguments.array(0), arguments.array(0).dtype);
     const Value& index = arguments.at(1);
@@ -228,7 +228,7 @@ Value scatter_add(const Entry& /*entry*/, const Arguments& arguments) {
         arguments.at(2), true));
 }
 
-Value bincount(const Entry& /*entry*/, const Arguments& arguments) {
+Value bincount(const Entry& /*entry*/, const OldArguments& arguments) {
     const Site& site = arguments.site;
     const Tensor& positions = arguments.array(0);
     if (!is_integral(positions.dtype) || positions.rank() != 1) {

@@ -1,4 +1,4 @@
-#include "ops/operations.hpp"
+#include "ops/old.hpp"
 
 #include <fmt/core.h>
 
@@ -66,7 +66,7 @@ bool has_letter(std::string_view letters, char letter) {
 
 class Einsum {
 public:
-    explicit Einsum(const Arguments& arguments) : site_(arguments.site) {
+    explicit Einsum(const OldArguments& arguments) : site_(arguments.site) {
         if (arguments.at(0).is != Value::Is::text) {
             site_.fail("einsum() needs its subscripts first", "write einsum('ij,jk->ik', a, b)");
         }
@@ -268,7 +268,7 @@ Value matrix_product(const Site& site, const Value& left, const Value& right) {
 
 namespace rules {
 
-Value matmul(const Entry& entry, const Arguments& arguments) {
+Value matmul(const Entry& entry, const OldArguments& arguments) {
     if (entry.name == "dot" && arguments.at(0).tensor.rank() > 1 &&
         arguments.at(1).tensor.rank() > 2) {
         arguments.site.fail("dot() pairs every matrix on the left with every one on the right",
@@ -277,7 +277,7 @@ Value matmul(const Entry& entry, const Arguments& arguments) {
     return matrix_product(arguments.site, arguments.at(0), arguments.at(1));
 }
 
-Value outer(const Entry& /*entry*/, const Arguments& arguments) {
+Value outer(const Entry& /*entry*/, const OldArguments& arguments) {
     const Site& site = arguments.site;
     const Tensor& a = arguments.array(0);
     const Tensor& b = arguments.array(1);
@@ -286,7 +286,7 @@ Value outer(const Entry& /*entry*/, const Arguments& arguments) {
     return elementwise(site, Function::arithmetic, Gives::same, operands);
 }
 
-Value einsum(const Entry& /*entry*/, const Arguments& arguments) {
+Value einsum(const Entry& /*entry*/, const OldArguments& arguments) {
     const Value* optimise = arguments.find(keyword_only, "optimize");
     return Value::of(Einsum(arguments).run(optimise != nullptr &&
                                            (!optimise->is_number() || optimise->number != 0)));

@@ -1,4 +1,4 @@
-#include "ops/operations.hpp"
+#include "ops/old.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,8 @@ namespace gpuadvise::ops {
 namespace {
 
 /// The axes that an argument names: one, a tuple, or by default all.
-std::vector<bool> reduced_axes(const Arguments& arguments, std::size_t position, std::size_t rank) {
+std::vector<bool> reduced_axes(const OldArguments& arguments, std::size_t position,
+                               std::size_t rank) {
     const Value* given = arguments.find(position, "axis dim");
     std::vector<bool> axes(rank, given == nullptr);
     if (given != nullptr) {
@@ -19,7 +20,7 @@ std::vector<bool> reduced_axes(const Arguments& arguments, std::size_t position,
     return axes;
 }
 
-bool keeps_axes(const Arguments& arguments) {
+bool keeps_axes(const OldArguments& arguments) {
     return arguments.flag(keyword_only, "keepdims keepdim");
 }
 
@@ -46,7 +47,7 @@ Work along(Kind kind, const Tensor& operand, std::optional<std::size_t> axis) {
     return work;
 }
 
-std::size_t last_axis(const Arguments& arguments) {
+std::size_t last_axis(const OldArguments& arguments) {
     const std::size_t rank = arguments.array(0).rank();
     const Value* given = arguments.find(1, "axis dim");
     return arguments.site.axis(given != nullptr ? *given : Value::of(-1, DType::int64), rank);
@@ -56,7 +57,7 @@ std::size_t last_axis(const Arguments& arguments) {
 
 namespace rules {
 
-Value reduction(const Entry& entry, const Arguments& arguments) {
+Value reduction(const Entry& entry, const OldArguments& arguments) {
     if (arguments.at(0).is_number() && arguments.positional().back().is_number()) {
         return fold(arguments);
     }
@@ -79,7 +80,7 @@ Value reduction(const Entry& entry, const Arguments& arguments) {
                                                    keeps_axes(arguments), arguments.dtype(usual)));
 }
 
-Value variance(const Entry& entry, const Arguments& arguments) {
+Value variance(const Entry& entry, const OldArguments& arguments) {
     const Site& site = arguments.site;
     const Tensor& operand = arguments.array(0);
     const std::vector<bool> axes = reduced_axes(arguments, 1, operand.rank());
@@ -94,7 +95,7 @@ Value variance(const Entry& entry, const Arguments& arguments) {
         site.builder.map(entry.name == "std" ? Function::sqrt : Function::divide, sum, sum.dtype));
 }
 
-Value norm(const Entry& /*entry*/, const Arguments& arguments) {
+Value norm(const Entry& /*entry*/, const OldArguments& arguments) {
     const Site& site = arguments.site;
     const Tensor& operand = arguments.array(0);
     const DType dtype = real_part(mean_type(operand.dtype));
@@ -117,7 +118,7 @@ Value norm(const Entry& /*entry*/, const Arguments& arguments) {
     return Value::of(site.builder.map(Function::sqrt, sum, dtype));
 }
 
-Value softmax(const Entry& entry, const Arguments& arguments) {
+Value softmax(const Entry& entry, const OldArguments& arguments) {
     const Site& site = arguments.site;
     const Tensor& operand = arguments.array(0);
     const std::vector<bool> axes = reduced_axes(arguments, 1, operand.rank());
@@ -132,7 +133,7 @@ Value softmax(const Entry& entry, const Arguments& arguments) {
                                 : site.builder.map(Function::log, sum, dtype));
 }
 
-Value scan(const Entry& /*entry*/, const Arguments& arguments) {
+Value scan(const Entry& /*entry*/, const OldArguments& arguments) {
     const Tensor& operand = arguments.array(0);
     const std::optional<std::size_t> axis = arguments.axis(1, operand.rank());
     const std::array operands{&operand};
@@ -142,7 +143,7 @@ Value scan(const Entry& /*entry*/, const Arguments& arguments) {
         arguments.dtype(result_type(Gives::widened, operand.dtype))));
 }
 
-Value sort(const Entry& entry, const Arguments& arguments) {
+Value sort(const Entry& entry, const OldArguments& arguments) {
     const Tensor& operand = arguments.array(0);
     Work work = along(Kind::sort, operand, last_axis(arguments));
     work.flops = work.elements * std::log2(work.length + 1);
@@ -154,7 +155,7 @@ Value sort(const Entry& entry, const Arguments& arguments) {
                                                     result_type(entry.gives, operand.dtype)));
 }
 
-Value diff(const Entry& /*entry*/, const Arguments& arguments) {
+Value diff(const Entry& /*entry*/, const OldArguments& arguments) {
     Tensor shorter = arguments.array(0);
     double& size = shorter.shape[last_axis(arguments)];
     size = std::max(0.0, size - 1);

@@ -1,4 +1,4 @@
-#include "ops/operations.hpp"
+#include "ops/old.hpp"
 
 #include <fmt/core.h>
 
@@ -27,7 +27,7 @@ std::ptrdiff_t offset_of(std::size_t axis) {
     return static_cast<std::ptrdiff_t>(axis);
 }
 
-Shape created_shape(const Entry& entry, const Arguments& arguments) {
+Shape created_shape(const Entry& entry, const OldArguments& arguments) {
     if (entry.name.ends_with("_like")) {
         return arguments.array(0).shape;
     }
@@ -75,7 +75,7 @@ Tensor reshaped(const Site& site, const Tensor& tensor, const Shape& shape) {
 
 namespace rules {
 
-Value reshape(const Entry& entry, const Arguments& arguments) {
+Value reshape(const Entry& entry, const OldArguments& arguments) {
     const Site& site = arguments.site;
     const Tensor& operand = arguments.array(0);
     Shape asked = entry.name == "reshape" ? arguments.sizes(1) : Shape{-1};
@@ -100,7 +100,7 @@ Value reshape(const Entry& entry, const Arguments& arguments) {
     return as_view(site, reshaped(site, operand, shape));
 }
 
-Value transpose(const Entry& entry, const Arguments& arguments) {
+Value transpose(const Entry& entry, const OldArguments& arguments) {
     const Site& site = arguments.site;
     const Tensor& operand = arguments.array(0);
     std::vector<std::size_t> given;
@@ -125,7 +125,7 @@ Value transpose(const Entry& entry, const Arguments& arguments) {
     return as_view(site, permuted(operand, given));
 }
 
-Value expand_dims(const Entry& /*entry*/, const Arguments& arguments) {
+Value expand_dims(const Entry& /*entry*/, const OldArguments& arguments) {
     Tensor view = arguments.array(0);
     const std::ptrdiff_t axis =
         offset_of(arguments.site.axis(arguments.at(1, "axis dim"), view.rank() + 1));
@@ -134,7 +134,7 @@ Value expand_dims(const Entry& /*entry*/, const Arguments& arguments) {
     return as_view(arguments.site, std::move(view));
 }
 
-Value squeeze(const Entry& /*entry*/, const Arguments& arguments) {
+Value squeeze(const Entry& /*entry*/, const OldArguments& arguments) {
     Tensor view = arguments.array(0);
     const std::optional<std::size_t> only = arguments.axis(1, view.rank());
     for (std::size_t axis = view.rank(); axis-- > 0;) {
@@ -146,13 +146,13 @@ Value squeeze(const Entry& /*entry*/, const Arguments& arguments) {
     return as_view(arguments.site, std::move(view));
 }
 
-Value flip(const Entry& /*entry*/, const Arguments& arguments) {
+Value flip(const Entry& /*entry*/, const OldArguments& arguments) {
     Tensor view = arguments.array(0);
     view.part = true;
     return as_view(arguments.site, std::move(view));
 }
 
-Value join(const Entry& entry, const Arguments& arguments) {
+Value join(const Entry& entry, const OldArguments& arguments) {
     const Site& site = arguments.site;
     const Value& parts = arguments.at(0);
     if (parts.is != Value::Is::tuple || parts.items.empty()) {
@@ -196,7 +196,7 @@ Value join(const Entry& entry, const Arguments& arguments) {
     return Value::of(std::move(result));
 }
 
-Value roll(const Entry& /*entry*/, const Arguments& arguments) {
+Value roll(const Entry& /*entry*/, const OldArguments& arguments) {
     const Tensor& operand = arguments.array(0);
     const Value& shift = arguments.at(1, "shift shifts");
     const Value* axes = arguments.find(2, "axis dims");
@@ -224,7 +224,7 @@ Value roll(const Entry& /*entry*/, const Arguments& arguments) {
     return Value::of(std::move(result));
 }
 
-Value create(const Entry& entry, const Arguments& arguments) {
+Value create(const Entry& entry, const OldArguments& arguments) {
     const bool like = entry.name.ends_with("_like");
     const Shape shape = created_shape(entry, arguments);
     const DType dtype = arguments.dtype(like ? arguments.array(0).dtype : arguments.site.precision);
@@ -233,7 +233,7 @@ Value create(const Entry& entry, const Arguments& arguments) {
     return Value::of(std::move(result));
 }
 
-Value sequence(const Entry& entry, const Arguments& arguments) {
+Value sequence(const Entry& entry, const OldArguments& arguments) {
     const Site& site = arguments.site;
     const std::span<const Value> given = arguments.positional();
     static_cast<void>(arguments.at(0));
@@ -259,7 +259,7 @@ Value sequence(const Entry& entry, const Arguments& arguments) {
     return Value::of(site.builder.map(Function::arithmetic, {}, {count}, dtype, dtype));
 }
 
-Value length(const Entry& /*entry*/, const Arguments& arguments) {
+Value length(const Entry& /*entry*/, const OldArguments& arguments) {
     const Value& operand = arguments.at(0);
     if (!operand.is_array() || operand.tensor.shape.empty()) {
         arguments.site.fail("len() needs an array with at least one axis",

@@ -1,4 +1,4 @@
-#include "ops/operations.hpp"
+#include "ops/old.hpp"
 
 #include <fmt/core.h>
 
@@ -26,7 +26,7 @@ double transform_levels(double length) {
     return std::log2(std::max(2.0, length)) * (rest > largest_direct_factor ? 4 : 1);
 }
 
-std::vector<std::size_t> transformed_axes(const Entry& entry, const Arguments& arguments,
+std::vector<std::size_t> transformed_axes(const Entry& entry, const OldArguments& arguments,
                                           std::size_t rank) {
     std::vector<std::size_t> axes;
     if (const Value* given = arguments.find(2, "axis axes dim")) {
@@ -48,7 +48,7 @@ std::vector<std::size_t> transformed_axes(const Entry& entry, const Arguments& a
 }
 
 /// A convolution's stride or padding, as one number or one for each axis.
-double convolution_option(const Arguments& arguments, std::string_view keyword, std::size_t axis,
+double convolution_option(const OldArguments& arguments, std::string_view keyword, std::size_t axis,
                           double otherwise) {
     const Value* given = arguments.find(keyword_only, keyword);
     if (given == nullptr || given->is == Value::Is::text) {
@@ -67,7 +67,7 @@ double convolution_option(const Arguments& arguments, std::string_view keyword, 
 
 namespace rules {
 
-Value transform(const Entry& entry, const Arguments& arguments) {
+Value transform(const Entry& entry, const OldArguments& arguments) {
     const Tensor& operand = arguments.array(0);
     const std::vector<std::size_t> axes = transformed_axes(entry, arguments, operand.rank());
     const bool from_real = entry.name.starts_with("rfft");
@@ -107,7 +107,7 @@ Value transform(const Entry& entry, const Arguments& arguments) {
         builder.routine(work, operands, std::move(shape), to_real ? real_part(dtype) : dtype));
 }
 
-Value gaussian_filter(const Entry& /*entry*/, const Arguments& arguments) {
+Value gaussian_filter(const Entry& /*entry*/, const OldArguments& arguments) {
     Tensor result = arguments.array(0);
     const std::span<const Value> sigmas = one_or_many(arguments.at(1, "sigma"));
     const bool usable = std::all_of(sigmas.begin(), sigmas.end(), [](const Value& sigma) {
@@ -135,7 +135,7 @@ Value gaussian_filter(const Entry& /*entry*/, const Arguments& arguments) {
     return Value::of(std::move(result));
 }
 
-Value conv2d(const Entry& /*entry*/, const Arguments& arguments) {
+Value conv2d(const Entry& /*entry*/, const OldArguments& arguments) {
     const Site& site = arguments.site;
     const Tensor& image = arguments.array(0);
     const Tensor& weights = arguments.array(1);

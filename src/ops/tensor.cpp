@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
+#include <array>
+#include <cmath>
+#include <tuple>
 
 namespace gpuadvise::ops {
 
@@ -78,7 +80,7 @@ DType floating(DType type) {
     if (bytes_of(type) == 1) {
         return DType::fp16;
     }
-    return type == DType::int16 ? DType::fp32 : DType::fp64;
+    return bytes_of(type) == 2 ? DType::fp32 : DType::fp64;
 }
 
 DType real_part(DType type) {
@@ -92,14 +94,31 @@ DType complex_of(DType type) {
     return real_part(floating(type)) == DType::fp64 ? DType::complex128 : DType::complex64;
 }
 
+DType higher(DType a, DType b) {
+    const auto rank = [](DType type) {
+        const bool sized = is_integral(type) && type != DType::boolean;
+        return std::tuple(!is_integral(type), sized ? bytes_of(type) : 0, !is_unsigned(type), type);
+    };
+    return rank(a) < rank(b) ? b : a;
+}
+
 DType promote(DType a, DType b) {
-    const DType low = std::min(a, b);
-    const DType high = std::max(a, b);
+    if (a == b) {
+        return a;
+    }
+    const DType high = higher(a, b);
+    const DType low = high == a ? b : a;
     if (low == DType::boolean) {
         return high;
     }
     if (is_integral(high)) {
-        return low == DType::uint8 && high == DType::int8 ? DType::int16 : high;
+        const DType positive = is_unsigned(high) ? high : low;
+        if (is_unsigned(low) == is_unsigned(high) || bytes_of(positive) < bytes_of(high)) {
+            return high;
+        }
+        // The signed type that holds both is twice as wide.
+        constexpr std::array twice{DType::int16, DType::int32, DType::int64, DType::fp64};
+        return twice.at(static_cast<std::size_t>(std::log2(bytes_of(high))));
     }
     if (low == DType::bf16 && high == DType::fp16) {
         return DType::fp32;

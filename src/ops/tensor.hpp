@@ -43,6 +43,11 @@ Shape row_major(const Shape& shape);
 std::string shape_text(const Shape& shape); ///< "(200000, 200)"
 std::optional<Shape> broadcast(const Shape& a, const Shape& b);
 
+constexpr bool is_unsigned(DType type) {
+    return type == DType::uint8 || type >= DType::uint16;
+}
+/// The one of higher rank, which unlike promote() is always one of the two.
+DType higher(DType a, DType b);
 DType promote(DType a, DType b);
 DType floating(DType type); ///< what a maths function gives
 DType real_part(DType type);

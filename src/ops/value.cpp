@@ -1,4 +1,4 @@
-#include "ops/value.hpp"
+#include "ops/old.hpp"
 
 #include "gpuadvise/core/error.hpp"
 
@@ -80,7 +80,7 @@ void Site::check_size(const Shape& shape) const {
     }
 }
 
-Arguments::Arguments(const Site& at_site, std::string_view name, std::vector<Value> values)
+OldArguments::OldArguments(const Site& at_site, std::string_view name, std::vector<Value> values)
     : site(at_site), function(name), values_(std::move(values)) {
     const auto keywords =
         std::stable_partition(values_.begin(), values_.end(),
@@ -88,7 +88,7 @@ Arguments::Arguments(const Site& at_site, std::string_view name, std::vector<Val
     positional_ = static_cast<std::size_t>(keywords - values_.begin());
 }
 
-const Value* Arguments::find(std::size_t position, std::string_view keywords) const {
+const Value* OldArguments::find(std::size_t position, std::string_view keywords) const {
     const Value* found = position < positional_ ? &values_[position] : nullptr;
     for (std::size_t i = positional_; i < values_.size(); ++i) {
         if (has_word(keywords, values_[i].text)) {
@@ -98,7 +98,7 @@ const Value* Arguments::find(std::size_t position, std::string_view keywords) co
     return found != nullptr && found->is != Value::Is::none ? found : nullptr;
 }
 
-const Value& Arguments::at(std::size_t position, std::string_view keywords) const {
+const Value& OldArguments::at(std::size_t position, std::string_view keywords) const {
     const Value* value = find(position, keywords);
     if (value == nullptr) {
         site.fail(fmt::format("{}() needs at least {} argument{}", function, position + 1,
@@ -108,22 +108,22 @@ const Value& Arguments::at(std::size_t position, std::string_view keywords) cons
     return *value;
 }
 
-bool Arguments::flag(std::size_t position, std::string_view keywords) const {
+bool OldArguments::flag(std::size_t position, std::string_view keywords) const {
     const Value* value = find(position, keywords);
     return value != nullptr && site.whole(*value, "True or False") != 0;
 }
 
-DType Arguments::dtype(DType otherwise) const {
+DType OldArguments::dtype(DType otherwise) const {
     const Value* value = find(keyword_only, "dtype");
     return value != nullptr ? site.dtype(*value) : otherwise;
 }
 
-std::optional<std::size_t> Arguments::axis(std::size_t position, std::size_t rank) const {
+std::optional<std::size_t> OldArguments::axis(std::size_t position, std::size_t rank) const {
     const Value* value = find(position, "axis dim dims");
     return value != nullptr ? std::optional(site.axis(*value, rank)) : std::nullopt;
 }
 
-Shape Arguments::sizes(std::size_t position) const {
+Shape OldArguments::sizes(std::size_t position) const {
     const Value* first = find(position, "shape size");
     Shape shape;
     if (first == nullptr) {
@@ -141,7 +141,7 @@ Shape Arguments::sizes(std::size_t position) const {
     return shape;
 }
 
-void Arguments::check(std::size_t most, std::string_view keywords) const {
+void OldArguments::check(std::size_t most, std::string_view keywords) const {
     if (positional_ > most) {
         site.fail(fmt::format("{}() takes at most {} argument{} by position", function, most,
                               most == 1 ? "" : "s"),

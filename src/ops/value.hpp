@@ -33,11 +33,12 @@ struct Value {
     Is is = Is::none;
     Tensor tensor;     ///< of an array; its dtype also holds that of a number, or the dtype itself
     double number = 0; ///< NaN where only the data could tell
-    std::string_view text; ///< of a string or a keyword
+    std::string_view text; ///< of a string or a keyword; a named tuple's fields
     std::vector<Value>
         items; ///< of a tuple or a slice; a keyword's value; the indices of x.at[...]
 
     std::uint32_t follows = 0; ///< a bit for each enclosing loop whose variable it depends on
+    bool typed = false;        ///< a NumPy scalar, which unlike a Python number can widen an array
 
     static Value of(Tensor tensor) { return {.is = Is::array, .tensor = std::move(tensor)}; }
     static Value of(double number, DType dtype) {
@@ -45,6 +46,22 @@ struct Value {
     }
     static Value of(std::vector<Value> items) {
         return {.is = Is::tuple, .items = std::move(items)};
+    }
+    static Value integer(double number) { return of(number, DType::int64); }
+    static Value truth(bool holds) { return of(holds ? 1 : 0, DType::boolean); }
+    static Value type(DType dtype) { return {.is = Is::dtype, .tensor = {.dtype = dtype}}; }
+    /// A tuple whose items are also attributes; `fields` has spaces between them.
+    static Value named(std::string_view fields, std::vector<Value> items) {
+        return {.is = Is::tuple, .text = fields, .items = std::move(items)};
+    }
+    static Value keyword(std::string_view name, Value value) {
+        return {.is = Is::keyword, .text = name, .items = {std::move(value)}};
+    }
+    [[nodiscard]] bool is_none() const { return is == Is::none; }
+    [[nodiscard]] bool is_tuple() const { return is == Is::tuple; }
+    /// The items of a tuple, or else the value alone.
+    [[nodiscard]] std::span<const Value> each() const {
+        return is_tuple() ? std::span(items) : std::span(this, 1);
     }
     [[nodiscard]] bool is_array() const { return is == Is::array; }
     [[nodiscard]] bool is_number() const { return is == Is::number; }
@@ -98,39 +115,5 @@ struct Site {
     [[nodiscard]] DType dtype(const Value& value) const;
     void check_size(const Shape& shape) const;
 };
-
-/// A function's arguments, by position or keyword.
-class Arguments {
-public:
-    Arguments(const Site& at_site, std::string_view name, std::vector<Value> values);
-
-    /// `keywords` lists the spellings of its keyword, with spaces between them.
-    [[nodiscard]] const Value* find(std::size_t position, std::string_view keywords) const;
-    [[nodiscard]] const Value& at(std::size_t position, std::string_view keywords = {}) const;
-    [[nodiscard]] const Tensor& array(std::size_t position) const {
-        return site.dense(at(position));
-    }
-    [[nodiscard]] bool flag(std::size_t position, std::string_view keywords) const;
-    [[nodiscard]] DType dtype(DType otherwise) const;
-    /// One axis, given by position or as axis= or dim=.
-    [[nodiscard]] std::optional<std::size_t> axis(std::size_t position, std::size_t rank) const;
-    /// Sizes from `position` on, as separate arguments or one tuple. -1 is allowed.
-    [[nodiscard]] Shape sizes(std::size_t position) const;
-    /// Refuses further positional arguments, and keywords other than those listed.
-    void check(std::size_t most, std::string_view keywords) const;
-    [[nodiscard]] std::span<const Value> positional() const {
-        return {values_.data(), positional_};
-    }
-
-    const Site& site;
-    std::string_view function;
-
-private:
-    std::vector<Value> values_;
-    std::size_t positional_ = 0;
-};
-
-/// The position of an argument that can only be given by keyword.
-inline constexpr std::size_t keyword_only = 1000;
 
 } // namespace gpuadvise::ops

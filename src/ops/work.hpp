@@ -68,10 +68,12 @@ struct Work {
     bool with_indices = false;   ///< a sort that returns positions
     bool einsum_call = false;    ///< the code spells it as an einsum
     bool from_einsum = false;    ///< and the library may run that as one nested loop
+    bool unsure = false;         ///< the table lacks the operation, so the counts are a guess
 
     /// Whether it computes in 64 bits.
     [[nodiscard]] bool is_wide() const {
-        return dtype == DType::fp64 || dtype == DType::complex128 || dtype == DType::int64;
+        return dtype == DType::fp64 || dtype == DType::complex128 || dtype == DType::int64 ||
+               dtype == DType::uint64;
     }
 };
 

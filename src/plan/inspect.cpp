@@ -8,7 +8,7 @@
 namespace gpuadvise::plan {
 
 std::string_view canonical_operation(std::string_view name) {
-    const Entry* entry = find_operation(name);
+    const Entry* entry = find_old(name);
     return entry != nullptr ? entry->name : std::string_view();
 }
 

@@ -6,7 +6,7 @@
 
 namespace gpuadvise {
 
-/// The type of an array's elements, by rising rank in type promotion.
+/// The type of an array's elements. Up to complex128, by rising rank in type promotion.
 enum class DType : std::uint8_t {
     boolean,
     uint8,
@@ -19,7 +19,10 @@ enum class DType : std::uint8_t {
     fp32,
     fp64,
     complex64,
-    complex128
+    complex128,
+    uint16,
+    uint32,
+    uint64
 };
 
 double bytes_of(DType type);
@@ -28,10 +31,10 @@ std::string_view name_of(DType type); ///< "fp64", "bool", "complex64"
 std::optional<DType> dtype_named(std::string_view name);
 
 constexpr bool is_complex(DType type) {
-    return type >= DType::complex64;
+    return type == DType::complex64 || type == DType::complex128;
 }
 constexpr bool is_integral(DType type) {
-    return type <= DType::int64;
+    return type <= DType::int64 || type >= DType::uint16;
 }
 
 } // namespace gpuadvise

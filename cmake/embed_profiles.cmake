@@ -1,8 +1,9 @@
-# Builds every JSON file under profiles/ into the library, with an index of names so that a run
+# Builds every JSON and CSV file under profiles/ into the library, with an index of names so that a run
 # parses only the files that it needs. Included, it adds the rule; the rule runs it as a script.
 
 if(NOT CMAKE_SCRIPT_MODE_FILE)
-  file(GLOB_RECURSE profile_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/profiles/*.json)
+  file(GLOB_RECURSE profile_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/profiles/*.json
+       ${PROJECT_SOURCE_DIR}/profiles/*.csv)
   set(embedded_profiles ${PROJECT_BINARY_DIR}/generated/embedded_profiles.cpp)
   # The list changes only when a file comes or goes, which no file's own time would show.
   set(profile_list ${PROJECT_BINARY_DIR}/generated/profile_files.txt)
@@ -17,7 +18,7 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
 endif()
 
 cmake_minimum_required(VERSION 3.22)
-file(GLOB_RECURSE paths RELATIVE ${FOLDER} ${FOLDER}/*.json)
+file(GLOB_RECURSE paths RELATIVE ${FOLDER} ${FOLDER}/*.json ${FOLDER}/*.csv)
 list(SORT paths)
 
 set(index "")

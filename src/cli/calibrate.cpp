@@ -58,12 +58,12 @@ void check_destination(const std::string& path) {
 }
 
 /// An interruption waits until the file is whole and in place.
-void write_uninterrupted(const std::string& path, const std::string& text) {
+void write_uninterrupted(const std::string& path, const std::string& text, const Overwrite& rule) {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     ::pthread_sigmask(SIG_BLOCK, &all, &before);
-    write_file(path, text);
+    write_output(path, text, rule);
     ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
@@ -78,8 +78,12 @@ probe::Calibration calibrate_with_progress(probe::CalibrationOptions options) {
 int run_calibrate(CommandLine& line) {
     std::string path = "machine.json";
     bool no_gpu = false;
+    Overwrite rule{.kind = "by gpuadvise calibrate",
+                   .released = "Measured by gpuadvise calibrate on "};
     probe::CalibrationOptions options;
     line.option("-o,--out", "FILE.json", path, "The profile to write; - is standard output");
+    line.flag("--force", rule.force,
+              "Replace a file that calibrate did not write, or that was edited");
     line.flag("--no-gpu", no_gpu, "Leave the GPU alone");
     line.flag("--quick", options.quick, "A rough trial, of a second or so");
     line.example("gpuadvise calibrate --out machine.json");
@@ -88,6 +92,7 @@ int run_calibrate(CommandLine& line) {
     options.gpu = !no_gpu;
     if (path != "-") {
         check_destination(path);
+        check_replaceable(path, rule);
     }
 
     const probe::Calibration calibration = calibrate_with_progress(options);
@@ -96,7 +101,10 @@ int run_calibrate(CommandLine& line) {
     if (const json::Value* gpu = calibration.profile.find("gpu")) {
         parts.push_back(profiles::card_of(catalog.gpus(*gpu).front()));
     }
-    write_uninterrupted(path, json::write(calibration.profile, 2) + '\n');
+    json::Value file = calibration.profile;
+    file.set("description",
+             json::string(file.find("description")->string + "; " + std::string(blank_seal)));
+    write_uninterrupted(path, json::write(file, 2) + '\n', rule);
     if (path != "-") {
         report::Document document = report::calibration_report(calibration, parts);
         document.add(report::Paragraph{"Wrote " + report::code(path) +

@@ -31,7 +31,7 @@ int run_profiles(CommandLine& line) {
     FormatOption format;
     line.argument("WORDS", words,
                   "A kind (gpu, cpu, link, storage, runtime); then a name, words to look for, "
-                  "a .json path or local",
+                  "a .json path, local or all",
                   Need::optional);
     line.flag("--names", names, "Only the names, one a line");
     format.declare(line);

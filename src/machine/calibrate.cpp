@@ -37,7 +37,7 @@ json::Value machine_file(const CalibrationRun& run) {
     const profiles::Catalog catalog;
     json::Value file = json::object({{"version", json::number(1)}});
     std::string description =
-        "Measured by gpuadvise calibrate on " + run.cpu.find("detected")->string;
+        "Written by gpuadvise calibrate on " + run.cpu.find("detected")->string;
     description += run.options.quick ? "; a quick trial" : "";
     for (const std::string& warning : run.result.warnings) {
         description += "; " + warning;

@@ -41,10 +41,22 @@ void ask_management_library(Card& card) {
     nvml.call("nvmlDeviceGetHandleByPciBusId_v2", static_cast<const char*>(bus.data()), &device);
     std::array<unsigned long long, 3> total_free_used{};
     nvml.call("nvmlDeviceGetMemoryInfo", device, total_free_used.data());
-    card.free_memory = static_cast<double>(total_free_used[1]);
+    // For a MIG slice, these are the whole card's.
+    constexpr double with_reserve = 1.25;
+    if (static_cast<double>(total_free_used[0]) < with_reserve * card.memory) {
+        card.free_memory = static_cast<double>(total_free_used[1]);
+    }
     // An idle card drops to a slower generation, so the current one would mislead.
     nvml.call("nvmlDeviceGetMaxPcieLinkGeneration", device, &card.link_generation);
     nvml.call("nvmlDeviceGetCurrPcieLinkWidth", device, &card.link_lanes);
+    // It may drop lanes too. The most that it has says nothing of the slot, so wake it and ask
+    // again.
+    unsigned most_lanes = 0;
+    nvml.call("nvmlDeviceGetMaxPcieLinkWidth", device, &most_lanes);
+    if (card.link_lanes < most_lanes) {
+        const Context awake(card);
+        nvml.call("nvmlDeviceGetCurrPcieLinkWidth", device, &card.link_lanes);
+    }
 }
 
 } // namespace

@@ -2,7 +2,7 @@
 #include "gpuadvise/probe/detect.hpp"
 #include "machine/figures.hpp"
 #include "machine/host.hpp"
-#include "profiles/index.hpp"
+#include "profiles/lookup.hpp"
 
 #include <fmt/format.h>
 
@@ -34,24 +34,41 @@ void write_cores(json::Value& object, const Host& host) {
     figures.set("l3", host.l3);
 }
 
-void write_architecture(json::Value& object, const Host& host, const json::Value& table) {
+/// The row of defaults/architectures.json for this family and model, or null.
+const json::Value* architecture_of(const Host& host, const json::Value& table) {
     const auto is_ours = [&](const json::Value& model) {
         return model.string == host.model || format_count(model.number) == host.model;
     };
     for (const json::Value& row : table.find("cpus")->items) {
-        const std::vector<json::Value>& models = row.find("models")->items;
-        if (row.find("family")->string != host.family ||
-            std::none_of(models.begin(), models.end(), is_ours)) {
-            continue;
-        }
-        for (const json::Member& member : row.members) {
-            if (profiles::cpu_schema.position_of(member.key)) {
-                object.set(member.key, assumed_figure(member.value, table.find("source")->string));
-            } else if (member.key != "family" && member.key != "models") {
-                object.set(member.key, member.value);
-            }
+        if (row.find("family")->string == host.family &&
+            std::ranges::any_of(row.find("models")->items, is_ours)) {
+            return &row;
         }
     }
+    return nullptr;
+}
+
+void write_architecture(json::Value& object, const Host& host, const json::Value& table) {
+    const json::Value* row = architecture_of(host, table);
+    if (row == nullptr) {
+        return;
+    }
+    for (const json::Member& member : row->members) {
+        if (profiles::cpu_schema.position_of(member.key)) {
+            object.set(member.key, assumed_figure(member.value, table.find("source")->string));
+        } else if (member.key != "family" && member.key != "models") {
+            object.set(member.key, member.value);
+        }
+    }
+}
+
+/// Linux gives no name for an Arm processor, so lscpu prints that of its cores.
+Host with_name(Host host, const profiles::ProfileFiles& library) {
+    if (host.name.empty()) {
+        const json::Value* row = architecture_of(host, library.built_in("defaults/architectures"));
+        host.name = row != nullptr ? row->find("architecture")->string : "";
+    }
+    return host;
 }
 
 /// A part without a profile, from what the machine tells.
@@ -75,16 +92,17 @@ void write_unknown_cpu(json::Value& object, const Host& host,
 
 } // namespace
 
-json::Value describe_host(const Host& host) {
+json::Value describe_host(const Host& found) {
     json::Value object = measured_object("detected on this machine");
     const profiles::ProfileFiles library;
+    const Host host = with_name(found, library);
     const profiles::Index index(library, profiles::cpu_schema);
-    const profiles::Listings matches = index.exact(host.name);
+    const profiles::Listings matches = profiles::exact_parts(index, host.name);
     if (matches.size() == 1) {
         object.set("profile", json::string(std::string(matches[0]->id)));
         // Of a whole chip the profile knows more: a hypervisor hides which cores are which.
-        if (library.built_in(matches[0]->built_in).find("threads")->number * host.sockets !=
-            host.threads) {
+        const json::Value* threads = index.object_of(*matches[0]).find("threads");
+        if (threads == nullptr || threads->string != format_count(host.threads / host.sockets)) {
             write_cores(object, host);
         }
     } else {

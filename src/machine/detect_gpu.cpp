@@ -4,7 +4,8 @@
 #include "gpuadvise/probe/detect.hpp"
 #include "gpuadvise/profiles/catalog.hpp"
 #include "machine/figures.hpp"
-#include "profiles/index.hpp"
+#include "machine/limits.hpp"
+#include "profiles/lookup.hpp"
 
 #include <fmt/format.h>
 
@@ -18,14 +19,26 @@ namespace {
 /// Less memory than this in use is the driver's own book-keeping.
 constexpr double least_memory_in_use = 0x1p20;
 
+/// Tables and drivers disagree a little on some chips, and on others the tables are silent.
+bool is_same_chip(const Card& card, const profiles::Gpu& gpu) {
+    constexpr double disagreement = 0.15;
+    return card.sm_count == 0 ||
+           std::ranges::find(gpu.defaulted, "sm_count") != gpu.defaulted.end() ||
+           std::abs(gpu.sm_count / card.sm_count - 1) < disagreement;
+}
+
 /// One name may cover cards with other memory sizes, or even other chips.
 std::shared_ptr<const profiles::Gpu> profile_for(const Card& card,
                                                  const profiles::Catalog& catalog) {
     const profiles::Index index(catalog.library(), profiles::gpu_schema);
     std::shared_ptr<const profiles::Gpu> best;
-    for (const profiles::Listing* listing : index.exact(card.name)) {
+    profiles::Listings named = profiles::exact_parts(index, card.name);
+    const profiles::Listings sized =
+        profiles::exact_parts(index, fmt::format("{} {:.0f}GB", card.name, card.memory / 0x1p30));
+    named.insert(named.end(), sized.begin(), sized.end());
+    for (const profiles::Listing* listing : named) {
         const auto gpu = catalog.gpus(json::string(std::string(listing->id))).front();
-        if ((card.sm_count == 0 || gpu->sm_count == card.sm_count) &&
+        if (is_same_chip(card, *gpu) &&
             (!best || std::abs(gpu->memory - card.memory) < std::abs(best->memory - card.memory))) {
             best = gpu;
         }
@@ -67,6 +80,11 @@ std::string slot_of(const Card& card, const profiles::ProfileFiles& library) {
 }
 
 double memory_in_use(const Card& card, const json::Value& object) {
+    // The driver counts the page cache as used, though the system gives it up on demand.
+    if (const double available = read_limits().free_memory;
+        card.integrated && std::isfinite(available)) {
+        return card.memory - available;
+    }
     if (card.free_memory > 0) {
         return card.memory - card.free_memory;
     }
@@ -82,6 +100,8 @@ json::Value describe_card(const Card& card) {
     const auto known = profile_for(card, catalog);
     if (known) {
         object.set("profile", json::string(known->id));
+        FigureWriter(object, profiles::gpu_schema)
+            .set("sm_count", known->sm_count != card.sm_count ? card.sm_count : 0);
     } else {
         write_unknown_gpu(object, card, catalog.library());
     }

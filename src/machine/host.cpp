@@ -15,7 +15,7 @@
 namespace gpuadvise::probe {
 namespace {
 
-/// Efficiency cores boost to at most 0.87 of the others; favoured cores differ by about 0.95.
+/// Cores of one kind differ by up to 0.9 in their boost clocks, on a chip with two unlike dies.
 constexpr double efficiency_clock_share = 0.88;
 /// Hypervisors often show each core or two as a socket, which has no memory channels of its own.
 constexpr double fewest_cores_a_socket = 4;
@@ -67,6 +67,14 @@ struct HardwareThread {
     bool efficient = false;
 };
 
+/// The cores that share the cache of this level with a thread; 0 without such a cache.
+int sharing_cores(hwloc_topology_t topology, hwloc_obj_type_t level, hwloc_obj_t thread) {
+    const hwloc_obj* cache = hwloc_get_ancestor_obj_by_type(topology, level, thread);
+    return cache != nullptr
+               ? hwloc_get_nbobjs_inside_cpuset_by_type(topology, cache->cpuset, HWLOC_OBJ_CORE)
+               : 0;
+}
+
 std::vector<HardwareThread> threads_of(hwloc_topology_t topology) {
     std::vector<HardwareThread> threads;
     double fastest = 0;
@@ -77,8 +85,17 @@ std::vector<HardwareThread> threads_of(hwloc_topology_t topology) {
         threads.push_back({unit, sibling, boost});
         fastest = std::max(fastest, boost);
     }
+    // Intel's efficiency cores may be nearly as fast, but share an L2 where the others do not.
+    const auto sharing = [&](const HardwareThread& thread) {
+        return sharing_cores(topology, HWLOC_OBJ_L2CACHE, thread.object);
+    };
+    const bool some_own_l2 = std::ranges::any_of(threads, [&](const HardwareThread& thread) {
+        return thread.boost == fastest && sharing(thread) == 1;
+    });
     for (HardwareThread& thread : threads) {
-        thread.efficient = thread.boost > 0 && thread.boost < efficiency_clock_share * fastest;
+        thread.efficient =
+            thread.boost > 0 && (thread.boost < efficiency_clock_share * fastest ||
+                                 (thread.boost < fastest && some_own_l2 && sharing(thread) > 1));
     }
     std::stable_sort(threads.begin(), threads.end(), [](const auto& a, const auto& b) {
         return std::tie(a.sibling, a.efficient) < std::tie(b.sibling, b.efficient);
@@ -92,9 +109,8 @@ double cache_share(hwloc_topology_t topology, hwloc_obj_type_t level, hwloc_obj_
     if (cache == nullptr) {
         return 0;
     }
-    const int cores =
-        hwloc_get_nbobjs_inside_cpuset_by_type(topology, cache->cpuset, HWLOC_OBJ_CORE);
-    return static_cast<double>(cache->attr->cache.size) / std::max(cores, 1);
+    return static_cast<double>(cache->attr->cache.size) /
+           std::max(sharing_cores(topology, level, thread), 1);
 }
 
 void read_caches(Host& host, hwloc_topology_t topology, hwloc_obj_t first) {

@@ -38,6 +38,6 @@ struct Host {
 Host find_host(const Limits& limits = read_limits());
 
 /// As a workload's `cpu` object.
-json::Value describe_host(const Host& host);
+json::Value describe_host(const Host& found);
 
 } // namespace gpuadvise::probe

@@ -18,7 +18,8 @@ public:
         : kernel_(kernel), host_(host), library_(host.runtime.cpu),
           scalar_(1 / host.cpu.scalar_speed),
           // Costs are quoted for two 512-bit units. Narrower cores have more ports, and lose less.
-          vector_(std::pow(32 / host.cpu.fp64_flops_per_cycle, 0.7)) {}
+          vector_(
+              std::pow(32 / host.cpu.fp64_flops_per_cycle, host.runtime.common.narrow_vectors)) {}
 
     [[nodiscard]] CpuDemand demand() const {
         switch (kernel_.kind) {
@@ -72,10 +73,9 @@ private:
     /// PyTorch gives a thread a fixed number of elements; XLA gives it an estimated amount of work.
     [[nodiscard]] double threads_for(double cycles, double grain) const {
         const double by_elements = grain > 0 ? kernel_.elements / grain : 1;
-        constexpr double cycles_a_byte = 0.1;
         return library_.thread_work > 0
-                   ? std::min(by_elements,
-                              (cycles + kernel_.bytes() * cycles_a_byte) / library_.thread_work)
+                   ? std::min(by_elements, (cycles + kernel_.bytes() * library_.byte_work) /
+                                               library_.thread_work)
                    : by_elements;
     }
 
@@ -94,7 +94,7 @@ private:
 
     [[nodiscard]] double function_cycles() const {
         const double vector_cycles = host_.runtime.common.vector_cycles;
-        const double width = kernel_.is_wide() ? 1 : 0.4;
+        const double width = kernel_.is_wide() ? 1 : library_.tiled_fp32;
         return function_cost(kernel_, library_, [&](double cost) {
             cost = kernel_.tiled ? std::min(std::max(cost, library_.tiled_operation * width),
                                             library_.tiled_function * width)
@@ -131,9 +131,8 @@ private:
         }
         // Threads share the results of a reduction, in whole cache lines. Only a plain sum or
         // extreme of everything is split along its length.
-        constexpr double lines = 128;
-        const double results =
-            kernel_.outer * std::ceil(kernel_.inner * bytes_of(kernel_.dtype) / lines);
+        const double results = kernel_.outer * std::ceil(kernel_.inner * bytes_of(kernel_.dtype) /
+                                                         library_.reduce_bytes);
         const bool splits =
             kernel_.outer * kernel_.inner == 1 && kernel_.count_of(Function::arg_extreme) == 0;
         return splits ? threads : std::min(threads, results);
@@ -150,8 +149,7 @@ private:
                       library_.half_conversion * scalar_;
         }
         if (kernel_.kind == Kind::map && kernel_.rows > 1) {
-            constexpr double buffer_elements = 4096; // NumPy copies shorter rows through a buffer
-            cycles += std::min(kernel_.elements, kernel_.rows * buffer_elements) *
+            cycles += std::min(kernel_.elements, kernel_.rows * library_.buffer_elements) *
                       library_.buffered * scalar_;
         }
         // An eager library draws from one generator, and XLA writes a slice on one thread.
@@ -162,10 +160,9 @@ private:
             return {.serial_cycles = cycles + kernel_.updated * library_.update * scalar_,
                     .threads = loop_threads(0)};
         }
-        constexpr double least_tiled = 4096; // elements; XLA compiles smaller reductions itself
         const double setting_up =
             kernel_.tiled && kernel_.kind == Kind::reduce
-                ? library_.tile_call * miss_share(kernel_.elements, least_tiled)
+                ? library_.tile_call * miss_share(kernel_.elements, library_.least_tiled)
                 : 0;
         return {.cycles = cycles,
                 .serial_cycles = setting_up * scalar_,
@@ -189,12 +186,11 @@ private:
 
     /// A transposing copy is slow once it writes many streams and outgrows the cache.
     [[nodiscard]] double transposing() const {
-        constexpr double quick_streams = 32;
-        constexpr double cached_share = 0.2;
         const double elements = kernel_.m * kernel_.k;
         const double missed = miss_share(elements * bytes_of(kernel_.dtype), 2 * host_.cpu.l2);
         return elements * library_.transposed_copy * scalar_ * kernel_.m /
-               (kernel_.m + quick_streams) * (cached_share + (1 - cached_share) * missed);
+               (kernel_.m + library_.quick_streams) *
+               (library_.cached_transpose + (1 - library_.cached_transpose) * missed);
     }
 
     // cycles = padded operations / (peak x efficiency) + packing of the operands
@@ -234,11 +230,18 @@ private:
         if (!host_.traits.splits_depth) {
             threads = std::min(threads, std::max(m, n) / library_.solver_block);
         }
-        return {.cycles = padded * precision_penalty() /
-                              (flops_per_cycle(kernel_, host_) * library_.product_efficiency) +
-                          packed * library_.product_packing * width + starts + copied,
-                .threads = precision_penalty() > 10 && !host_.traits.threads_batches ? 1 : threads,
-                .regions = shared};
+        const double slowed = precision_penalty() * (batch > 1 ? library_.batched_product : 1);
+        CpuDemand demand{
+            .cycles = packed * library_.product_packing * width + starts + copied,
+            .threads = precision_penalty() > 10 && !host_.traits.threads_batches ? 1 : threads,
+            .regions = shared};
+        if (const double unit = matrix_peak(kernel_, host_); unit > 0) {
+            demand.unit_seconds = padded * slowed / (unit * library_.matrix_efficiency);
+        } else {
+            demand.cycles +=
+                padded * slowed / (flops_per_cycle(kernel_, host_) * library_.product_efficiency);
+        }
+        return demand;
     }
 
     /// A matrix product over patches, which are packed as its operands are.
@@ -262,8 +265,9 @@ private:
                          .passes = spill * library_.fft_passes * kernel_.passes};
         if (host_.traits.threads_batches) {
             const double threads = kernel_.elements / std::max(1.0, library_.fft_grain);
-            demand.threads =
-                host_.traits.threads_one_fft ? threads : std::min(threads, kernel_.outer);
+            demand.threads = std::min(
+                threads,
+                kernel_.outer * (host_.traits.threads_one_fft ? library_.one_fft_threads : 1));
         }
         return demand;
     }
@@ -271,16 +275,15 @@ private:
     // The updates of the trailing matrix run on every thread; panels and copies stay on one.
     [[nodiscard]] CpuDemand factorisation() const {
         const auto kind = static_cast<std::size_t>(kernel_.factorisation);
-        const double width = kernel_.is_wide() ? 1 : 0.7;
+        const double width = kernel_.is_wide() ? 1 : library_.solver_fp32;
         // Panels of a small matrix stay in cache, and cost less for each element.
-        constexpr double cached_side = 300;
-        constexpr double widest_panel = 128;
         const double tall = (kernel_.m - kernel_.n) * kernel_.n * library_.solver_tall *
-                            std::min(1.0, 2 * kernel_.n / widest_panel);
+                            std::min(1.0, 2 * kernel_.n / library_.widest_panel);
         const bool pivots = kernel_.factorisation == plan::Factorisation::lu ||
                             kernel_.factorisation == plan::Factorisation::inverse;
-        const double panels = kernel_.n * kernel_.n * library_.solver_square[kind] *
-                              std::pow(std::min(1.0, kernel_.n / cached_side), 0.2);
+        const double panels =
+            kernel_.n * kernel_.n * library_.solver_square[kind] *
+            std::pow(std::min(1.0, kernel_.n / library_.cached_side), library_.small_panels);
         return {.cycles = kernel_.flops * library_.solver_time /
                           (flops_per_cycle(kernel_, host_) * library_.solver_efficiency[kind]),
                 .serial_cycles = ((kernel_.outer * (panels * library_.solver_time + tall) +
@@ -290,9 +293,10 @@ private:
                                  scalar_,
                 .threads = std::min(kernel_.flops / kernel_.outer / library_.product_grain,
                                     kernel_.n / library_.solver_block),
-                .regions = kernel_.outer *
-                           (1 + (pivots ? std::min(kernel_.n, widest_panel) * library_.pivot_regions
-                                        : 0))};
+                .regions =
+                    kernel_.outer * (1 + (pivots ? std::min(kernel_.n, library_.widest_panel) *
+                                                       library_.pivot_regions
+                                                 : 0))};
     }
 
     [[nodiscard]] CpuDemand counted() const {
@@ -324,7 +328,23 @@ private:
 } // namespace
 
 CpuDemand cpu_demand(const Kernel& kernel, const Host& host) {
-    return CpuKernel(kernel, host).demand();
+    CpuDemand demand = CpuKernel(kernel, host).demand();
+    if (const double most = host.runtime.cpu.most_threads; most > 0 && uses_blas(kernel.kind)) {
+        demand.threads = std::min(demand.threads, most);
+    }
+    return demand;
+}
+
+bool uses_blas(Kind kind) {
+    return kind == Kind::product || kind == Kind::factorisation;
+}
+
+double matrix_peak(const Kernel& kernel, const Host& host) {
+    const bool taken = kernel.kind == Kind::product && host.runtime.cpu.matrix_efficiency > 0 &&
+                       kernel.dtype != DType::fp16 && kernel.dtype != DType::bf16;
+    return taken
+               ? host.cpu.sockets * host.cpu.matrix_fp32 / (kernel.is_wide() ? 4 : 1) / host.workers
+               : 0;
 }
 
 double flops_per_cycle(const Kernel& kernel, const Host& host) {

@@ -84,11 +84,16 @@ KernelTime cpu_kernel_time(const Kernel& kernel, const Host& host, const Surroun
                            const Sheet& sheet) {
     const CpuDemand demand = cpu_demand(kernel, host);
     const Team team(host, demand.threads);
-    const double arithmetic = sheet.note(
-        "arithmetic", "([shared cycles] / [cores] + [serial cycles]) / [clock]",
-        {{demand.cycles}, {team.cores}, {demand.serial_cycles}, {team.clock, Unit::hertz}},
-        (demand.cycles / team.cores + demand.serial_cycles / std::min(1.0, team.cores)) /
-            team.clock);
+    const double on_unit = sheet.note(
+        "matrix unit", "[operations] at a share of [its peak]",
+        {{kernel.flops}, {matrix_peak(kernel, host), Unit::flop_rate}}, demand.unit_seconds);
+    const double arithmetic =
+        on_unit +
+        sheet.note(
+            "arithmetic", "([shared cycles] / [cores] + [serial cycles]) / [clock]",
+            {{demand.cycles}, {team.cores}, {demand.serial_cycles}, {team.clock, Unit::hertz}},
+            (demand.cycles / team.cores + demand.serial_cycles / std::min(1.0, team.cores)) /
+                team.clock);
     const double memory = memory_time(kernel, host, team, around, demand.passes, sheet);
     const double body = sheet.note("roofline", "√(([arithmetic])² + ([memory])²)",
                                    {{arithmetic, Unit::seconds}, {memory, Unit::seconds}},
@@ -102,7 +107,9 @@ KernelTime cpu_kernel_time(const Kernel& kernel, const Host& host, const Surroun
             .arithmetic = body * (1 - by_memory),
             .memory = body * by_memory,
             .faults = fault_time(kernel, host, team, around, sheet),
-            .peak_flops = team.cores * team.clock * flops_per_cycle(kernel, host),
+            // A symmetric product skips half of the operations that are counted for it.
+            .peak_flops = std::max({team.cores * team.clock * flops_per_cycle(kernel, host),
+                                    matrix_peak(kernel, host), kernel.flops / body}),
             .bandwidth = dram_rate(host, team)};
 }
 

@@ -1,5 +1,8 @@
 #include "model/kernel_time.hpp"
 
+#include "core/text.hpp"
+#include "profiles/pairing.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -23,10 +26,8 @@ struct GpuDemand {
 };
 
 double ordinary_peak(const profiles::Gpu& gpu, DType dtype) {
-    if (is_integral(dtype)) {
-        return gpu.fp32 / 2;
-    }
-    return dtype == DType::fp64 || dtype == DType::complex128 ? gpu.fp64 : gpu.fp32;
+    const bool wide = dtype == DType::fp64 || dtype == DType::complex128;
+    return is_integral(dtype) ? gpu.fp32 / 2 : wide ? gpu.fp64 : gpu.fp32;
 }
 
 /// The tensor cores' rate for a product of this type; 0 where it does not run on them.
@@ -42,7 +43,7 @@ double tensor_peak(const Device& device, const Kernel& kernel) {
     if (kernel.is_wide()) {
         return convolves ? 0 : gpu.fp64_tensor;
     }
-    return device.host.traits.tf32 || convolves ? gpu.tf32_tensor : 0;
+    return std::max(gpu.fp32_tensor, device.host.traits.tf32 || convolves ? gpu.tf32_tensor : 0);
 }
 
 class GpuKernel {
@@ -50,21 +51,22 @@ public:
     GpuKernel(const Kernel& kernel, const Device& device, const Surroundings& around)
         : kernel_(kernel), gpu_(device.gpu), traits_(device.host.traits),
           library_(device.host.runtime.gpu), common_(device.host.runtime.common),
+          streaming_(profiles::streaming_rate(device.host.cpu, gpu_)),
           tensor_(tensor_peak(device, kernel)),
           missed_(miss_share(std::max(kernel.footprint, around.working_set), gpu_.l2)) {}
 
     [[nodiscard]] double peak() const {
-        return std::max(tensor_, ordinary_peak(gpu_, kernel_.dtype));
+        return std::max(tensor_, ordinary_peak(gpu_, kernel_.dtype)) * gpu_.load_clock / gpu_.clock;
     }
 
     [[nodiscard]] double rate() const {
-        return gpu_.achieved_bandwidth /
-               (library_.memory * (missed_ + (1 - missed_) / common_.gpu_l2_gain));
+        return streaming_ / (library_.memory * (missed_ + (1 - missed_) / common_.gpu_l2_gain));
     }
 
     /// A lookup that misses L2 fetches a whole sector; one that hits still occupies the cache.
     [[nodiscard]] double lookup_bytes() const {
-        const double missed = std::max(0.2, 1 - gpu_.l2 / 2 / std::max(1.0, kernel_.table_bytes));
+        const double missed =
+            std::max(common_.cached_lookup, 1 - gpu_.l2 / 2 / std::max(1.0, kernel_.table_bytes));
         const double row =
             kernel_.kind == Kind::sparse_product ? kernel_.inner * bytes_of(kernel_.dtype) : 0;
         return kernel_.lookups * std::max(row, library_.lookup_bytes * missed);
@@ -112,12 +114,17 @@ private:
         return missed_ * common_.gpu_latency + (1 - missed_) * common_.gpu_l2_latency;
     }
 
+    [[nodiscard]] double element_cycles() const {
+        const bool updates = kernel_.kind == Kind::scatter || kernel_.kind == Kind::histogram;
+        return std::max(kernel_.indexed || updates ? library_.indexed_element : library_.element,
+                        kernel_.lookups > 0 ? library_.gathered_element : 0);
+    }
+
     /// An instruction takes the slot of a multiply-add, which counts as two operations.
     [[nodiscard]] GpuDemand loop() const {
         const bool in_pieces = !traits_.fuses && !traits_.fuses_library_calls;
         return {.flops = 2 * instructions(),
-                .issue_cycles = kernel_.elements *
-                                (kernel_.indexed ? library_.indexed_element : library_.element),
+                .issue_cycles = kernel_.elements * element_cycles(),
                 .launches = in_pieces ? kernel_.passes : 1};
     }
 
@@ -135,12 +142,12 @@ private:
             demand.chain_cycles = steps * each * common_.instruction_latency;
         } else if (kernel_.inner > 1 || kernel_.untuned) {
             // A block's lanes cover up to a warp of neighbouring results, and share what is left.
-            demand.chain_cycles = kernel_.length * std::min(kernel_.inner, 32.0) /
+            demand.chain_cycles = kernel_.length * std::min(kernel_.inner, library_.warp) /
                                   library_.reduce_lanes * load_latency();
             demand.issue_cycles += results * library_.indexed_element;
         } else {
             demand.issue_cycles +=
-                results * library_.reduce_row * std::min(1.0, kernel_.length / 32);
+                results * library_.reduce_row * std::min(1.0, kernel_.length / library_.warp);
         }
         return demand;
     }
@@ -171,10 +178,41 @@ private:
 
     /// Updates of one element queue up behind each other.
     [[nodiscard]] GpuDemand atomics() const {
+        const double places =
+            std::max(kernel_.length, kernel_.kind == Kind::histogram ? library_.private_bins : 1);
         return {.flops = kernel_.flops,
-                .issue_cycles = kernel_.elements * library_.indexed_element,
-                .chain_cycles = kernel_.elements / kernel_.length * library_.atomic,
+                .issue_cycles = kernel_.elements * element_cycles(),
+                .chain_cycles = kernel_.elements / places * library_.atomic,
                 .launches = 2};
+    }
+
+    /// Of the peak, in a large product. A card that is rated for less power than its chip then
+    /// draws lowers its clock.
+    [[nodiscard]] double product_share() const {
+        if (kernel_.is_wide()) {
+            // Where fp64 units are scarce, the rest of the chip keeps them busy all the time.
+            return gpu_.fp64 < gpu_.fp32 / 8 ? 1 : library_.fp64_efficiency;
+        }
+        const double throttled = gpu_.power < gpu_.full_power
+                                     ? std::pow(gpu_.power / gpu_.full_power, common_.throttling)
+                                     : 1;
+        if (tensor_ > 0) {
+            return throttled * library_.tensor_efficiency * gpu_.tensor_speed;
+        }
+        const double type = kernel_.dtype == DType::fp16   ? gpu_.fp16_speed
+                            : kernel_.dtype == DType::bf16 ? gpu_.bf16_speed
+                                                           : 1;
+        return throttled * library_.product_efficiency * gpu_.product_speed * type;
+    }
+
+    /// Against a product. A convolution gathers its patches, which tells more the further tensor
+    /// cores are ahead of the rest of the chip. Without them, Winograd's method saves arithmetic.
+    [[nodiscard]] double convolution_share() const {
+        const double ahead = tensor_ * bytes_of(kernel_.dtype) / 4 / gpu_.fp32;
+        const double starved = std::min(1.0, ahead / common_.tensor_lead);
+        const bool saves = kernel_.k == 9 && !kernel_.is_wide() && tensor_ == 0;
+        return std::lerp(library_.direct_convolution, library_.convolution_efficiency, starved) *
+               (saves ? library_.winograd : 1);
     }
 
     [[nodiscard]] GpuDemand product() const {
@@ -185,25 +223,22 @@ private:
         if (std::min(m, n) == 1 && kernel_.kind == Kind::product) {
             return {.flops = kernel_.flops, .issue_cycles = starts / 4};
         }
-        // Where fp64 units are scarce, the rest of the chip keeps them busy all the time.
-        const double wide = gpu_.fp64 < gpu_.fp32 / 8 ? 1 : library_.fp64_efficiency;
-        double efficiency = kernel_.is_wide() ? wide : library_.product_efficiency;
-        efficiency = tensor_ > 0 && !kernel_.is_wide() ? library_.tensor_efficiency : efficiency;
-        efficiency *= kernel_.kind == Kind::convolution ? library_.convolution_efficiency : 1;
         const auto padding = [&](double side) {
             return std::hypot(1.0, library_.product_tile / std::max(1.0, side));
         };
-        constexpr double longest_unsplit_depth = 1024;
         return {.flops = kernel_.flops * padding(m) * padding(n) * padding(4 * kernel_.k),
-                .efficiency = efficiency,
+                .efficiency =
+                    product_share() * (kernel_.kind == Kind::convolution ? convolution_share() : 1),
                 .issue_cycles = starts,
-                .chain_cycles = std::min(kernel_.k, longest_unsplit_depth) * library_.product_step};
+                .chain_cycles =
+                    std::min(kernel_.k, library_.unsplit_depth) * library_.product_step};
     }
 
-    /// One pass transforms what fits in shared memory: 2^12 points.
+    /// One pass transforms what fits in shared memory.
     [[nodiscard]] GpuDemand transform() const {
         const double passes =
-            kernel_.passes - 1 + std::ceil(std::log2(std::max(2.0, kernel_.length)) / 12);
+            kernel_.passes - 1 +
+            std::ceil(std::log2(std::max(2.0, kernel_.length)) / std::log2(library_.fft_points));
         return {.flops = kernel_.flops,
                 .efficiency = library_.general_efficiency,
                 .passes = passes,
@@ -221,16 +256,14 @@ private:
                          .launches = library_.solver_launches};
         const double columns = kernel_.n * library_.solver_column[kind];
         if (kernel_.outer > 1 && kernel_.n <= library_.solver_batch[kind]) {
-            constexpr double block_elements = 32; // a warp, however small the matrix
-            demand.chain_cycles = columns + (kernel_.elements + kernel_.outer * block_elements) *
+            // A matrix takes a warp, however small it is.
+            demand.chain_cycles = columns + (kernel_.elements + kernel_.outer * library_.warp) *
                                                 library_.solver_column[kind] *
                                                 library_.batched_solver / gpu_.sm_count;
         } else {
-            constexpr double flops_a_cycle =
-                128; // of one multiprocessor; the precision hardly matters
             demand.chain_cycles =
-                kernel_.outer * columns +
-                kernel_.flops / (library_.solver_efficiency[kind] * flops_a_cycle * gpu_.sm_count);
+                kernel_.outer * columns + kernel_.flops / (library_.solver_efficiency[kind] *
+                                                           library_.solver_flops * gpu_.sm_count);
             demand.chain_cycles +=
                 kernel_.outer * (kernel_.m - kernel_.n) * kernel_.n * library_.solver_tall;
             demand.launches *= kernel_.outer;
@@ -244,7 +277,7 @@ private:
                          .launches = kernel_.passes};
         if (kernel_.parallelism > 0) {
             const double threads = std::max(1.0, kernel_.parallelism);
-            constexpr double warp = 32;
+            const double warp = library_.warp;
             demand.efficiency *= std::min(1.0, std::max(warp, threads) / (warp * gpu_.sm_count));
             demand.chain_cycles = kernel_.flops / threads / 2 * common_.instruction_latency;
             demand.occupancy = std::min(1.0, threads * common_.bytes_in_flight * gpu_.clock /
@@ -258,6 +291,7 @@ private:
     const profiles::Traits& traits_;
     const profiles::GpuLibrary& library_;
     const profiles::Common& common_;
+    double streaming_;
     double tensor_;
     double missed_; ///< the share of its bytes that L2 misses
 };
@@ -303,8 +337,22 @@ KernelTime gpu_kernel_time(const Kernel& kernel, const Device& device, const Sur
             .arithmetic = body * fourth(arithmetic) / sum,
             .memory = body * (1 - fourth(arithmetic) / sum),
             .launches = demand.launches,
-            .peak_flops = model.peak(),
-            .bandwidth = gpu.bandwidth};
+            .peak_flops = std::max(model.peak(), kernel.flops / body),
+            .bandwidth = gpu.bandwidth * profiles::streaming_rate(device.host.cpu, gpu) /
+                         gpu.achieved_bandwidth};
+}
+
+bool is_timed_on(const profiles::GpuLibrary& library, Kind kind) {
+    return !library.timed ||
+           has_word(*library.timed, name_of(kind == Kind::counts ? Kind::map : kind));
+}
+
+std::string_view name_of(Kind kind) {
+    constexpr std::array<std::string_view, 15> names{
+        "map",           "reduce",    "scan",    "sort",        "gather",
+        "scatter",       "histogram", "product", "sparse",      "transform",
+        "factorisation", "filter",    "stencil", "convolution", "counts"};
+    return names.at(static_cast<std::size_t>(kind));
 }
 
 } // namespace gpuadvise::model

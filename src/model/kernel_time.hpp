@@ -30,6 +30,11 @@ KernelTime cpu_kernel_time(const plan::Kernel& kernel, const Host& host, const S
 KernelTime gpu_kernel_time(const plan::Kernel& kernel, const Device& device,
                            const Surroundings& around, const Sheet& sheet);
 
+/// Whether any timing on the library's platform covers this kind of kernel.
+bool is_timed_on(const profiles::GpuLibrary& library, plan::Kind kind);
+/// As a platform's `timed` spells it.
+std::string_view name_of(plan::Kind kind);
+
 /// How far the job's library calls have pushed each other's code out of the core, from 0 to 1.
 double cold_share(const Host& host, const Surroundings& around);
 /// Whether a tuned library routine does the work, rather than a plain loop.

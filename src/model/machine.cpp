@@ -25,7 +25,8 @@ double combined(double a, double b) {
 }
 
 Spreads::Spreads(const profiles::Cpu& cpu, const profiles::Gpu* gpu,
-                 const profiles::Runtime& runtime) {
+                 const profiles::Runtime& anywhere) {
+    const profiles::Runtime& runtime = anywhere.on(cpu, gpu);
     const profiles::Common& common = runtime.common;
     const auto unknown = [&](const profiles::Profile& part, bool calibrated, double data_sheet) {
         return (calibrated ? 0 : squared_log(data_sheet)) +
@@ -95,7 +96,7 @@ double byte_time(const Host& host, const Team& team, double footprint) {
 
 // Random reads hit a cache in proportion to the part of the table that it holds.
 double miss_latency(const Host& host, const Team& team, double table_bytes) {
-    constexpr double l3_share = 0.3; // of the latency of DRAM
+    const double l3_share = host.runtime.common.l3_latency;
     const auto missed = [&](double capacity) {
         return std::max(0.0, 1 - capacity / std::max(1.0, table_bytes));
     };

@@ -12,7 +12,7 @@ namespace gpuadvise::model {
 class Spreads {
 public:
     /// Without a GPU, only the CPU's factors are of use.
-    Spreads(const profiles::Cpu& cpu, const profiles::Gpu* gpu, const profiles::Runtime& runtime);
+    Spreads(const profiles::Cpu& cpu, const profiles::Gpu* gpu, const profiles::Runtime& anywhere);
 
     /// `widened` is a further, independent spread.
     void add(Time& time, Factor factor, double seconds, double widened = 1) const;

@@ -1,8 +1,9 @@
 #include "profiles/browse.hpp"
 
 #include "core/text.hpp"
-#include "profiles/index.hpp"
+#include "profiles/likeness.hpp"
 #include "profiles/loader.hpp"
+#include "profiles/lookup.hpp"
 #include "profiles/names.hpp"
 #include "profiles/runtime.hpp"
 
@@ -27,6 +28,7 @@ constexpr std::array<ProfileKind, 5> profile_kinds{{{"gpu", "gpus", &gpu_schema}
 struct Query {
     std::vector<ProfileKind> kinds;
     std::string text;
+    bool everything = false;
 };
 
 Query query_of(const std::vector<std::string>& words) {
@@ -38,6 +40,8 @@ Query query_of(const std::vector<std::string>& words) {
             });
         if (kind != profile_kinds.end() && query.kinds.empty()) {
             query.kinds.push_back(*kind);
+        } else if (same_keyword(word, "all")) {
+            query.everything = true;
         } else {
             query.text += (query.text.empty() ? "" : " ") + word;
         }
@@ -48,14 +52,25 @@ Query query_of(const std::vector<std::string>& words) {
     return query;
 }
 
-std::vector<std::string> ids_of(const Catalog& catalog, const ProfileKind& kind) {
+/// Whether a row's text lets it have every word, which spares loading most rows.
+bool may_have_words(const Listing& listing, const NameWords& words) {
+    const std::string line = to_lower(listing.row.line);
+    return line.empty() || std::ranges::all_of(words, [&](const std::string& word) {
+               return line.find(word) != std::string::npos;
+           });
+}
+
+std::vector<std::string> ids_of(const Catalog& catalog, const ProfileKind& kind, Reach reach,
+                                const NameWords& words = {}) {
     if (kind.schema == nullptr) {
         return catalog.library().names_in(kind.folder);
     }
     std::vector<std::string> ids;
     const Index index(catalog.library(), *kind.schema);
-    for (const Listing* listing : index.all()) {
-        ids.emplace_back(listing->id);
+    for (const Listing* listing : index.all(reach)) {
+        if (may_have_words(*listing, words)) {
+            ids.emplace_back(listing->id);
+        }
     }
     return ids;
 }
@@ -121,14 +136,16 @@ bool has_every_word(const Card& card, const NameWords& words) {
     });
 }
 
-/// The card that the text names as a workload would, without a word missing.
+/// The card that the text names as a workload would.
 std::optional<Card> card_named(const Catalog& catalog, const ProfileKind& kind,
                                const std::string& text) {
     std::optional<Card> card;
     if (kind.schema != nullptr && !kind.schema->categories.empty()) {
         const Index index(catalog.library(), *kind.schema);
-        if (const Listings exact = index.exact(text); exact.size() == 1) {
-            card = load_card(catalog, kind, std::string(exact[0]->id));
+        // Words without a model number are a search, whatever else they may be.
+        if (!exact_parts(index, text).empty() ||
+            std::ranges::any_of(PartName(text, kind.schema == &gpu_schema).words, is_model_word)) {
+            Faults().attempt([&] { card = load_card(catalog, kind, text); });
         }
     } else if (kind.schema == nullptr || !is_quantity(json::string(text))) {
         Faults().attempt([&] { card = load_card(catalog, kind, text); });
@@ -141,7 +158,7 @@ std::optional<Card> card_named(const Catalog& catalog, const ProfileKind& kind,
         load_card(catalog, query.kinds[0], query.text); // its error suggests the nearest names
     }
     throw InputError({}, "no profile has the words " + in_quotes(query.text),
-                     "use fewer words; `gpuadvise profiles` lists them all");
+                     "use fewer words; `gpuadvise profiles all` lists them all");
 }
 
 template <typename Processor>
@@ -181,7 +198,8 @@ Selection select_profiles(const Catalog& catalog, const std::vector<std::string>
         if (named) {
             found.named.push_back(*named);
         }
-        for (const std::string& id : ids_of(catalog, kind)) {
+        const Reach reach = query.everything || !wanted.empty() ? Reach::instances : Reach::common;
+        for (const std::string& id : ids_of(catalog, kind, reach, wanted)) {
             Card card = load_card(catalog, kind, id);
             if (has_every_word(card, wanted) &&
                 !(named && named->profile->id == card.profile->id)) {
@@ -202,7 +220,7 @@ std::vector<std::string> select_ids(const Catalog& catalog, const std::vector<st
     std::vector<std::string> ids;
     if (const Query query = query_of(words); query.text.empty()) {
         for (const ProfileKind& kind : query.kinds) {
-            const std::vector<std::string> more = ids_of(catalog, kind);
+            const std::vector<std::string> more = ids_of(catalog, kind, Reach::instances);
             ids.insert(ids.end(), more.begin(), more.end());
         }
         return ids;

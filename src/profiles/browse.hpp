@@ -36,7 +36,8 @@ struct Selection {
 };
 
 /// A word such as "gpu" or "links" chooses a kind. The others are a name, a path or "local", or
-/// else filter by name, vendor, class and architecture. Throws InputError if nothing fits.
+/// else filter by name, vendor, class and architecture. Without any, or "all",
+/// it gives only the common parts. Throws InputError if nothing fits.
 Selection select_profiles(const Catalog& catalog, const std::vector<std::string>& words);
 
 /// The ids of the profiles that the words select. For a kind alone, it parses none.

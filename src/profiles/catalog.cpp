@@ -118,14 +118,17 @@ Gpus gpus_in_list(const Catalog& catalog, const json::Value& list) {
 struct Catalog::State {
     explicit State(Options options) : loader(std::move(options)) {}
 
-    /// Every spelling of one part's name gives the same object.
+    /// Every spelling of one part's name gives the same object, unless it says more.
     std::shared_ptr<const Gpu> gpu(const json::Value& spec) {
         auto part = std::make_shared<const Gpu>(loader.gpu(spec));
         if (spec.kind != json::Value::Kind::string || same_keyword(spec.string, "local") ||
             names_file(spec.string)) {
             return part;
         }
-        return gpus_by_id.try_emplace(part->id, part).first->second;
+        std::string key = part->id;
+        append_bytes(key, part->memory);
+        append_bytes(key, part->cautions.size());
+        return gpus_by_id.try_emplace(key, part).first->second;
     }
 
     Loader loader;
@@ -203,7 +206,7 @@ std::shared_ptr<const Runtime> Catalog::runtime(std::string_view name, const Pla
     const std::vector<std::string> names = library().names_in("runtimes");
     for (const std::string& file : names) {
         if (same_keyword(file, usual_word(name, runtime_synonyms))) {
-            known = read_runtime(library().file("runtimes/" + file), library().file("model"));
+            known = read_runtime(library().file("runtimes/" + file), library());
             return known;
         }
     }

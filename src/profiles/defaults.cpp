@@ -93,7 +93,7 @@ private:
             const double value = term->number * *factor;
             const std::string formula = term->times ? " of " + std::string(term->formula) : "";
             return Entry{about.is(Field::whole) ? std::ceil(value) : value,
-                         {Basis::assumed, "default" + formula + ": " + std::string(rule->source)}};
+                         {rule->basis, "default" + formula + ": " + std::string(rule->source)}};
         }
         return std::nullopt;
     }
@@ -138,6 +138,8 @@ Defaults::Rule Defaults::read_rule(const Schema& schema, const json::Value& valu
             }
         } else if (member.key == "source") {
             rule.source = read_string(member.value, member.key);
+        } else if (member.key == "fitted") {
+            rule.basis = Basis::fitted;
         } else if (member.key == "category") {
             rule.category = &member.value;
         } else if (member.key == "link") {
@@ -150,6 +152,10 @@ Defaults::Rule Defaults::read_rule(const Schema& schema, const json::Value& valu
 }
 
 Defaults::Defaults(const Schema& schema, const json::Value& document) : place_(document.place) {
+    add_rules(schema, document);
+}
+
+void Defaults::add_rules(const Schema& schema, const json::Value& document) {
     Faults faults;
     const ObjectReader object(document, "", defaults_keys, faults);
     faults.throw_if_any();

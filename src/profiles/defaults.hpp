@@ -13,10 +13,15 @@ namespace gpuadvise::profiles {
 ///
 ///     {"when": {"architecture": ["Hopper"], "at_least": {"bandwidth": "900 GB/s"}},
 ///      "source": "...", "l2": "50 MiB", "achieved_bandwidth": "0.91 * bandwidth"}
+///
+/// A rule with `"fitted": "NAME"` has figures that tools/fit sets, and finds by that name.
 class Defaults {
 public:
     /// `document` must outlive this. Throws InputError.
     Defaults(const Schema& schema, const json::Value& document);
+
+    /// Appends the rules of another file.
+    void add_rules(const Schema& schema, const json::Value& document);
 
     /// Gives a sheet its category, its link and every figure that some rule has.
     void fill(Sheet& sheet) const;
@@ -38,6 +43,7 @@ private:
         const json::Value* category = nullptr;
         const json::Value* link = nullptr;
         std::string_view source;
+        Basis basis = Basis::assumed;
     };
 
     class Filler;

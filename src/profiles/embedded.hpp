@@ -7,7 +7,7 @@
 namespace gpuadvise::profiles {
 
 struct EmbeddedFile {
-    std::string_view path;  ///< without ".json": "gpus/rtx-4090"
+    std::string_view path;  ///< without ".json": "links/pcie4", "parts/gpus.csv"
     std::string_view names; ///< of a piece of hardware: its name and then its aliases, one a line
 };
 

@@ -17,6 +17,7 @@ public:
     /// Throws InputError for a folder that is not there.
     explicit ProfileFiles(std::vector<std::string> folders = {});
 
+    [[nodiscard]] const std::vector<std::string>& folders() const { return folders_; }
     /// Throws InputError if there is no such file.
     [[nodiscard]] const json::Value& file(std::string_view name) const;
     /// Likewise, but never the user's.

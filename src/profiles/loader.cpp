@@ -2,12 +2,9 @@
 
 #include "core/files.hpp"
 #include "core/text.hpp"
-#include "profiles/names.hpp"
-
-#include <fmt/core.h>
+#include "profiles/settle.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace gpuadvise::profiles {
 namespace {
@@ -63,64 +60,6 @@ Sheet sheet_for_rate(const json::Value& spec, const Schema& schema, const std::s
 
 Origin origin_of_file(const json::Value& object) {
     return {Basis::stated, stem_of(object.place.source->name) + ".json"};
-}
-
-/// Efficiency cores run one thread each.
-void count_threads(Sheet& sheet) {
-    const Entry& cores = *sheet["cores"];
-    const Entry& efficient = *sheet["efficiency_cores"];
-    if (efficient.value >= cores.value) {
-        throw InputError(efficient.place, "'efficiency_cores' must be fewer than 'cores'",
-                         "count them in 'cores' too");
-    }
-    if (const std::optional<Entry> each = sheet["threads_per_core"]) {
-        sheet["threads"] = each;
-        sheet["threads"]->value = (cores.value - efficient.value) * each->value + efficient.value;
-        std::erase(sheet.profile.defaulted, "threads");
-    }
-    if (const Entry& threads = *sheet["threads"]; threads.value < cores.value) {
-        throw InputError(threads.place, "'threads' of a CPU must be at least its 'cores'",
-                         "to run on fewer threads, set the workload's own 'threads'");
-    }
-}
-
-/// Chips have fp64 units for a power of two of their fp32 units, or Kepler's for a third.
-double nominal_ratio(double ratio) {
-    if (std::abs(3 * ratio - 1) < 0.1) {
-        return 1.0 / 3;
-    }
-    return ratio > 0 ? std::exp2(std::round(std::log2(ratio))) : 0;
-}
-
-/// Makes fp64 and its nominal ratio to fp32 agree where one was not given.
-void settle_fp64(Sheet& sheet) {
-    std::optional<Entry>& ratio = sheet["fp64_ratio"];
-    Entry& fp64 = *sheet["fp64"];
-    const double fp32 = sheet["fp32"]->value;
-    if (!ratio) {
-        ratio = Entry{nominal_ratio(fp64.value / fp32),
-                      {fp64.origin.basis, "the nominal ratio nearest to fp64 against fp32"}};
-    } else if (std::erase(sheet.profile.defaulted, "fp64") > 0 || fp64.value == 0) {
-        fp64 = Entry{ratio->value * fp32, ratio->origin};
-    }
-}
-
-/// "RTX 3090 24GB" names the RTX 3090, and "RTX 3090 48GB" must not pass for it.
-void check_named_memory(const json::Value& name, const Listing& listing, Sheet& sheet) {
-    const std::optional<double> asked = gigabytes_in(words_of(name.string));
-    const std::optional<Entry>& memory = sheet["memory"];
-    if (!asked || !memory || gigabytes_in(words_of(listing.names))) {
-        return;
-    }
-    constexpr double gibibyte = 1U << 30U;
-    constexpr double rounding = 0.1;
-    if (std::abs(memory->value / gibibyte / *asked - 1) > rounding) {
-        throw InputError(
-            name.place,
-            fmt::format("the {} has {:.0f} GB", listing.name(), memory->value / gibibyte),
-            fmt::format(R"(for another size write {{"profile": "{}", "memory": "{} GiB"}})",
-                        listing.id, *asked));
-    }
 }
 
 } // namespace
@@ -215,17 +154,18 @@ Sheet Loader::read_file(const json::Value& spec, Descent descent) {
 }
 
 Sheet Loader::read_named(const json::Value& name, Descent descent) {
-    const Listing& listing = index(*descent.schema).find(name, descent.open);
-    const json::Value& object =
-        listing.own != nullptr ? *listing.own : library_.built_in(listing.built_in);
+    const Index& listed = index(*descent.schema);
+    const NamedPart part = find_part(listed, name, descent.open);
+    const Listing& listing = *part.listing;
+    const json::Value& object = listed.object_of(listing);
     descent.open.push_back(&listing);
-    descent.origin = origin_of_file(object);
+    descent.origin = object.place.source ? origin_of_file(object) : Origin{};
     Sheet sheet = read(object, descent);
-    if (descent.schema == &gpu_schema) {
-        check_named_memory(name, listing, sheet);
+    if (!descent.schema->categories.empty() && listing.reach != Reach::instances) {
+        apply_name(part, name, sheet);
     }
     sheet.profile.id = listing.id;
-    sheet.profile.name = listing.name();
+    sheet.profile.name = listing.name;
     return sheet;
 }
 
@@ -252,8 +192,12 @@ Sheet Loader::read_link(const json::Value& name, const Descent& descent) {
 void Loader::fill(Sheet& sheet) {
     auto known = defaults_.find(sheet.schema);
     if (known == defaults_.end()) {
-        const json::Value& file = library_.file("defaults/" + std::string(sheet.schema->key));
+        const std::string name = "defaults/" + std::string(sheet.schema->key);
+        const json::Value& file = library_.file(name);
         known = defaults_.try_emplace(sheet.schema, *sheet.schema, file).first;
+        if (&file != &library_.built_in(name)) { // a user's copy may be older than some figures
+            known->second.add_rules(*sheet.schema, library_.built_in(name));
+        }
     }
     known->second.fill(sheet);
 }
@@ -269,6 +213,7 @@ template <typename Processor> Processor Loader::finish_processor(Sheet& sheet) {
     part.architecture = sheet.architecture;
     part.calibrated = sheet.calibrated;
     part.detected = sheet.detected;
+    part.cautions = sheet.cautions;
     part.link = link(*sheet.link, std::string(sheet.schema->key) + ".link", sheet.link_origin);
     part.figures.push_back(
         {"link", part.link.name, sheet.link_origin.basis, sheet.link_origin.source});
@@ -278,7 +223,7 @@ template <typename Processor> Processor Loader::finish_processor(Sheet& sheet) {
 Cpu Loader::cpu(const json::Value& spec) {
     Sheet sheet = read(spec, {&cpu_schema, "cpu", {Basis::stated, stated_source}});
     fill(sheet);
-    count_threads(sheet);
+    settle_cpu(sheet);
     return finish_processor<Cpu>(sheet);
 }
 
@@ -287,12 +232,9 @@ Gpu Loader::gpu(const json::Value& spec) {
     if (sheet.link == nullptr) {
         sheet.profile.defaulted.emplace_back("link");
     }
+    take_given_figures(sheet);
     fill(sheet);
-    settle_fp64(sheet);
-    if (const Entry& in_use = *sheet["memory_in_use"]; in_use.value > sheet["memory"]->value) {
-        throw InputError(in_use.place, "'gpu.memory_in_use' is more than the GPU's 'memory'",
-                         "give what other programs hold on this GPU");
-    }
+    settle_gpu(sheet);
     Gpu part = finish_processor<Gpu>(sheet);
     const Basis basis = sheet.link_origin.basis;
     part.link_stated = basis != Basis::data_sheet && basis != Basis::assumed;

@@ -5,12 +5,19 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 
 /// What belongs to software rather than to a machine, in units that carry over to other machines:
 /// cycles, shares of a peak, and multiples of a machine's own figures. profiles/model.json gives
-/// every figure a value, and a runtime's file overrides those in which it differs.
+/// every figure a value, and a runtime's file overrides those in which it differs. A platform's
+/// file overrides both, for the machines of that platform.
 namespace gpuadvise::profiles {
+
+struct Cpu;
+struct Gpu;
+class Platforms;
 
 /// Work on one element, grouped by what it costs.
 enum class Function : std::uint8_t {
@@ -117,25 +124,33 @@ struct CpuLibrary : Library {
     double grain = 0;          ///< elements for each thread; 0 keeps loops on one thread
     double function_grain = 0; ///< the same for a maths function
     double thread_work = 0;    ///< cycles of work for each thread, where the library estimates it
+    double byte_work = 0;      ///< cycles that the library estimates for a byte
     double stream_threads = 0; ///< exponent on the threads that a loop with little arithmetic gets
     double stream_grain = 0;   ///< bytes of its result for each thread
     double region = 0;         ///< waking threads, against an OpenMP region
     double cold_region = 0;    ///< more, as a share, among many different routines
     double draw_regions = 0;   ///< loops that a random generator runs, each waking the threads
     double thread_efficiency = 0;
-    double memory = 0;          ///< time for a byte, against a STREAM triad
-    double faults = 0;          ///< time for a fresh page, against a bare first touch
-    double heap_bytes = 0;      ///< temporaries that malloc keeps before it trims its heap
-    double heap_faults = 0;     ///< share of smaller arrays that land on fresh pages
-    double row = 0;             ///< cycles to start an inner loop
-    double reduce_row = 0;      ///< cycles to start and finish one result of a reduction
-    double strided = 0;         ///< more cycles for an element that is not next to the last
-    double buffered = 0;        ///< more cycles for an element of a loop that runs in short rows
-    double transposed = 0;      ///< more again for one that is on another page, out of cache
-    double transposed_copy = 0; ///< cycles an element to copy a product's transposed operand
-    double tile_call = 0;       ///< cycles to set up the tiles of a reduction that is large enough
-    double tiled_operation = 0; ///< the least that an fp64 operation costs inside a cache tile
-    double tiled_function = 0;  ///< and the most
+    double most_threads = 0;     ///< that its BLAS starts; 0 for no limit
+    double memory = 0;           ///< time for a byte, against a STREAM triad
+    double faults = 0;           ///< time for a fresh page, against a bare first touch
+    double heap_bytes = 0;       ///< temporaries that malloc keeps before it trims its heap
+    double heap_faults = 0;      ///< share of smaller arrays that land on fresh pages
+    double row = 0;              ///< cycles to start an inner loop
+    double reduce_row = 0;       ///< cycles to start and finish one result of a reduction
+    double reduce_bytes = 0;     ///< of neighbouring results, which one thread of a reduction takes
+    double strided = 0;          ///< more cycles for an element that is not next to the last
+    double buffered = 0;         ///< more cycles for an element of a loop that runs in short rows
+    double buffer_elements = 0;  ///< rows shorter than this are copied through a buffer
+    double transposed = 0;       ///< more again for one that is on another page, out of cache
+    double transposed_copy = 0;  ///< cycles an element to copy a product's transposed operand
+    double quick_streams = 0;    ///< rows that such a copy writes at half of that cost
+    double cached_transpose = 0; ///< share of that cost while it fits in cache
+    double tile_call = 0;        ///< cycles to set up the tiles of a reduction that is large enough
+    double least_tiled = 0;      ///< elements from which a reduction is tiled
+    double tiled_operation = 0;  ///< the least that an fp64 operation costs inside a cache tile
+    double tiled_function = 0;   ///< and the most
+    double tiled_fp32 = 0;       ///< both, in fp32 against fp64
     double update = 0; ///< serial cycles an operation to write a slice of an immutable array
     double scan = 0;   ///< cycles an element
     double row_scan = 0;
@@ -155,32 +170,42 @@ struct CpuLibrary : Library {
     double product_grain = 0;   ///< operations for each thread
     double small_product = 0;   ///< operations up to which a product skips packing and threads
     double product_start = 0;   ///< cycles for each matrix of a batch
-    double vector_product = 0;  ///< cycles an element of a matrix times a vector
-    double vector_row = 0;      ///< and for each of its results
-    double vector_grain = 0;    ///< elements of that for each thread
-    double naive_product = 0;   ///< cycles a multiply-add outside BLAS
-    double half_product = 0;    ///< time of an fp16 product against fp32
+    double batched_product = 0; ///< time for a batch of matrices, against one product of that work
+    double matrix_efficiency = 0; ///< share of a matrix unit's peak; 0 where its BLAS uses none
+    double vector_product = 0;    ///< cycles an element of a matrix times a vector
+    double vector_row = 0;        ///< and for each of its results
+    double vector_grain = 0;      ///< elements of that for each thread
+    double naive_product = 0;     ///< cycles a multiply-add outside BLAS
+    double half_product = 0;      ///< time of an fp16 product against fp32
     double bfloat_product = 0;
     double emulated_product = 0; ///< either, at the least, on a CPU without instructions for it
     double emulated_dot = 0;     ///< the same for A @ B.T
     double half_conversion = 0;  ///< cycles between fp16 and fp32, where that is scalar code
     double fft = 0;              ///< cycles for each n log2 n
     double fft_fp32 = 0;
-    double fft_passes = 0;     ///< trips through memory for each axis
-    double fft_spill = 0;      ///< more time, as a share, for a transform that outgrows L2
-    double fft_grain = 0;      ///< points for each thread
-    double solver_start = 0;   ///< cycles for each matrix of a batch
-    double solver_block = 0;   ///< columns for each thread
-    double pivot_regions = 0;  ///< wake-ups for each column of an LU factorisation's panel
+    double fft_passes = 0;      ///< trips through memory for each axis
+    double fft_spill = 0;       ///< more time, as a share, for a transform that outgrows L2
+    double fft_grain = 0;       ///< points for each thread
+    double one_fft_threads = 0; ///< the most that one transform gains from
+    double solver_start = 0;    ///< cycles for each matrix of a batch
+    double solver_block = 0;    ///< columns for each thread
+    double pivot_regions = 0;   ///< wake-ups for each column of an LU factorisation's panel
     double solver_tall = 0;    ///< serial cycles an element to reduce a tall matrix to a square one
     double solver_time = 0;    ///< against the figures below, which every LAPACK shares
     double general_access = 0; ///< cycles for eight bytes of a stage given as counts
     double solver_copy = 0;    ///< serial cycles to move an element in and out
+    double solver_fp32 = 0;    ///< serial cycles in fp32 against fp64
+    double widest_panel = 0;   ///< columns
+    double cached_side = 0;    ///< below which a matrix's panels stay in cache
+    double small_panels = 0;   ///< exponent on the side, for what they then cost an element
     std::array<double, factorisation_count> solver_efficiency{}; ///< share of the peak
     std::array<double, factorisation_count> solver_square{};     ///< serial cycles for each n²
 };
 
 struct GpuLibrary : Library {
+    std::string platform = "CUDA";
+    /// The kinds of kernel that timings on this platform cover, with spaces between; or all.
+    std::optional<std::string> timed;
     double wait = 0;  ///< cycles that waiting for the GPU adds
     double sleep = 0; ///< cycles to wake a thread that slept through a long wait
     double upload_call = 0;
@@ -189,12 +214,14 @@ struct GpuLibrary : Library {
     double download = 0;
     double large_upload = 0;    ///< against `upload`, for a byte of an array above `streaming_copy`
     double empty_kernel = 0;    ///< GPU time to start and drain a kernel, against a bare launch
+    double warp = 0;            ///< threads that run in step
     double download_faults = 0; ///< time for a fresh page, against a bare first touch
     double heap_faults = 0;     ///< share of smaller downloads that land on fresh pages
     double sparse_upload = 0;   ///< cycles to build a sparse matrix from its three arrays
     double memory = 0;          ///< time for a byte, against a streaming kernel
     double element = 0;         ///< multiprocessor cycles an element, at the least
     double indexed_element = 0; ///< the same where operands are broadcast or strided
+    double gathered_element = 0; ///< and, at the least, in a gather or a scatter
     double reduce_element = 0;
     double arg_element = 0;  ///< the same where it looks for a position
     double reduce_row = 0;   ///< multiprocessor cycles for each result of a row reduction
@@ -209,17 +236,25 @@ struct GpuLibrary : Library {
     double sort_launches = 0;
     double lookup_bytes = 0; ///< fetched for an indexed access that misses the cache
     double atomic = 0;       ///< cycles for an update of an element that others update too
+    double private_bins = 0; ///< a histogram with fewer is kept in several copies
     double filter_tap = 0;   ///< instructions for each tap, most of them for the edges
     double stencil_tap = 0;
     double fft_element = 0;       ///< multiprocessor cycles for each point and pass
+    double fft_points = 0;        ///< that one pass transforms in shared memory
     double fp64_efficiency = 0;   ///< share of the peak for an fp64 product
     double tensor_efficiency = 0; ///< and for TF32, fp16 and bf16 on tensor cores
-    double product_step = 0;      ///< cycles for each step along the inner dimension of one tile
-    double product_start = 0;     ///< multiprocessor cycles for each matrix of a batch
-    double solver_tall = 0;       ///< cycles an element to reduce a tall matrix to a square one
+    double direct_convolution =
+        0;               ///< as `convolution_efficiency`, without tensor cores to outrun its loads
+    double winograd = 0; ///< gain of a 3 x 3 window on the ordinary fp32 units
+    double product_step = 0;  ///< cycles for each step along the inner dimension of one tile
+    double unsplit_depth = 0; ///< steps beyond which the inner dimension is split
+    double product_start = 0; ///< multiprocessor cycles for each matrix of a batch
+    double solver_tall = 0;   ///< cycles an element to reduce a tall matrix to a square one
     double solver_launches = 0;
+    double solver_flops = 0;   ///< a cycle of one multiprocessor; the precision hardly matters
     double batched_solver = 0; ///< an element of a batch of small matrices, against a column
     double workspace = 0;      ///< bytes that the BLAS library keeps
+    double memory_pool = 0;    ///< share of the GPU's memory that it takes, and keeps within
     std::array<double, factorisation_count> solver_efficiency{};
     std::array<double, factorisation_count> solver_column{}; ///< cycles for each column in turn
     std::array<double, factorisation_count> solver_batch{};  ///< largest size that runs in parallel
@@ -231,9 +266,12 @@ struct Common {
     double few_streams = 0;  ///< exponent: a loop over fewer arrays than a triad gets less rate
     double rewrite = 0;      ///< cost of writing over what was just read, against a new array
 
-    double serial_faults = 0;   ///< share of a page fault that threads cannot share
-    double vector_cycles = 0;   ///< a function that costs less than this is vector code
-    double copy_cache = 0;      ///< bytes up to which a pageable copy runs from cache
+    double serial_faults = 0; ///< share of a page fault that threads cannot share
+    double vector_cycles = 0; ///< a function that costs less than this is vector code
+    double narrow_vectors =
+        0;                 ///< exponent: a core with a lower peak has more ports, and loses less
+    double l3_latency = 0; ///< of a load from L3, against one from memory
+    double copy_cache = 0; ///< bytes up to which a pageable copy runs from cache
     double streaming_copy = 0;  ///< bytes from which memcpy writes past the caches
     double cached_download = 0; ///< time for a byte of a small download, against an upload
     double warm_routines = 0;   ///< different ones in a loop at which half of `cold_calls` is paid
@@ -243,6 +281,10 @@ struct Common {
     double gpu_l2_gain = 0;     ///< rate from L2 against memory
     double gpu_latency = 0;     ///< GPU cycles of a load from memory
     double gpu_l2_latency = 0;
+    double cached_lookup = 0; ///< share of a GPU lookup's bytes that it costs from L2
+    double throttling =
+        0; ///< exponent: a GPU's clock against the share that it has of the power it needs
+    double tensor_lead = 0; ///< TF32 against fp32 on the card that `convolution_efficiency` is for
     double instruction_latency = 0; ///< GPU cycles between dependent instructions
     double bytes_in_flight = 0;     ///< that one GPU thread has on their way from memory
     double context_switch = 0;      ///< seconds for a GPU to turn to another process
@@ -281,6 +323,10 @@ struct Runtime : Profile {
     CpuLibrary cpu;
     GpuLibrary gpu;
     Common common;
+    std::shared_ptr<Platforms> platforms;
+
+    /// With the figures of this machine's platforms; it lives as long as this. `card` may be null.
+    [[nodiscard]] const Runtime& on(const Cpu& host, const Gpu* card) const;
 };
 
 } // namespace gpuadvise::profiles

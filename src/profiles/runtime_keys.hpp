@@ -147,6 +147,21 @@ constexpr auto cpu = std::to_array<Slot<CpuLibrary, double>>({
     {"solver_time", &CpuLibrary::solver_time},
     {"general_access", &CpuLibrary::general_access},
     {"solver_copy", &CpuLibrary::solver_copy},
+    {"byte_work", &CpuLibrary::byte_work},
+    {"most_threads", &CpuLibrary::most_threads},
+    {"reduce_bytes", &CpuLibrary::reduce_bytes},
+    {"buffer_elements", &CpuLibrary::buffer_elements},
+    {"quick_streams", &CpuLibrary::quick_streams},
+    {"cached_transpose", &CpuLibrary::cached_transpose},
+    {"least_tiled", &CpuLibrary::least_tiled},
+    {"tiled_fp32", &CpuLibrary::tiled_fp32},
+    {"batched_product", &CpuLibrary::batched_product},
+    {"matrix_efficiency", &CpuLibrary::matrix_efficiency},
+    {"one_fft_threads", &CpuLibrary::one_fft_threads},
+    {"solver_fp32", &CpuLibrary::solver_fp32},
+    {"widest_panel", &CpuLibrary::widest_panel},
+    {"cached_side", &CpuLibrary::cached_side},
+    {"small_panels", &CpuLibrary::small_panels},
 });
 
 constexpr auto gpu = std::to_array<Slot<GpuLibrary, double>>({
@@ -189,6 +204,15 @@ constexpr auto gpu = std::to_array<Slot<GpuLibrary, double>>({
     {"solver_launches", &GpuLibrary::solver_launches},
     {"batched_solver", &GpuLibrary::batched_solver},
     {"workspace", &GpuLibrary::workspace},
+    {"warp", &GpuLibrary::warp},
+    {"gathered_element", &GpuLibrary::gathered_element},
+    {"private_bins", &GpuLibrary::private_bins},
+    {"fft_points", &GpuLibrary::fft_points},
+    {"unsplit_depth", &GpuLibrary::unsplit_depth},
+    {"direct_convolution", &GpuLibrary::direct_convolution},
+    {"winograd", &GpuLibrary::winograd},
+    {"solver_flops", &GpuLibrary::solver_flops},
+    {"memory_pool", &GpuLibrary::memory_pool},
 });
 
 constexpr auto common = std::to_array<Slot<Common, double>>({
@@ -235,6 +259,11 @@ constexpr auto common = std::to_array<Slot<Common, double>>({
     {"host_known", &Common::host_known},
     {"python_step", &Common::python_step},
     {"assumed_data_spread", &Common::assumed_data_spread},
+    {"narrow_vectors", &Common::narrow_vectors},
+    {"l3_latency", &Common::l3_latency},
+    {"cached_lookup", &Common::cached_lookup},
+    {"throttling", &Common::throttling},
+    {"tensor_lead", &Common::tensor_lead},
 });
 
 } // namespace gpuadvise::profiles::runtime_keys

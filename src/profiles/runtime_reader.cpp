@@ -2,6 +2,7 @@
 
 #include "gpuadvise/core/error.hpp"
 #include "gpuadvise/core/format.hpp"
+#include "profiles/platforms.hpp"
 #include "profiles/runtime_keys.hpp"
 
 #include <fmt/core.h>
@@ -81,8 +82,8 @@ void read_section(const json::Value& file, std::string_view name, RuntimeTargets
     if (section == nullptr) {
         return;
     }
-    constexpr std::array<std::string_view, 7> keys{"measured", "fitted",      "assumed", "name",
-                                                   "fuser",    "compiled_as", "traits"};
+    constexpr std::array<std::string_view, 8> keys{"measured", "fitted",      "assumed", "name",
+                                                   "fuser",    "compiled_as", "traits",  "timed"};
     constexpr std::array bases{Basis::measured, Basis::fitted, Basis::assumed};
     const json::Value* sources = file.find("sources");
     for (const json::Member& member : section->members) {
@@ -100,8 +101,13 @@ void read_section(const json::Value& file, std::string_view name, RuntimeTargets
 }
 
 void fill_section(Runtime& runtime, std::string_view name, RuntimeTargets targets,
-                  const json::Value& file, const json::Value& model) {
+                  const json::Value& file, const ProfileFiles& library) {
+    // A user's copy of the shared figures may be older than some of them.
+    const json::Value& model = library.built_in("model");
     read_section(model, name, targets);
+    if (const json::Value& own = library.file("model"); &own != &model) {
+        read_section(own, name, targets);
+    }
     read_section(file, name, targets);
     for (const auto& [key, target] : targets) {
         if (!target.set) {
@@ -151,28 +157,51 @@ void read_traits(const json::Value& file, std::string_view side, Library& librar
     }
 }
 
+RuntimeTargets cpu_targets(CpuLibrary& library) {
+    RuntimeTargets targets = targets_of(library, runtime_keys::cpu);
+    add_series(targets, runtime_keys::factorisations, "_square", library.solver_square);
+    return targets;
+}
+
+RuntimeTargets gpu_targets(GpuLibrary& library) {
+    RuntimeTargets targets = targets_of(library, runtime_keys::gpu);
+    add_series(targets, runtime_keys::factorisations, "_column", library.solver_column);
+    add_series(targets, runtime_keys::factorisations, "_batch", library.solver_batch);
+    return targets;
+}
+
 } // namespace
 
-std::shared_ptr<const Runtime> read_runtime(const json::Value& file, const json::Value& model) {
+std::shared_ptr<const Runtime> read_runtime(const json::Value& file, const ProfileFiles& library) {
     auto runtime = std::make_shared<Runtime>();
     runtime->id = text_member(file, "id");
     runtime->name = text_member(file, "name");
     read_traits(file, "cpu", runtime->cpu);
     read_traits(file, "gpu", runtime->gpu);
-
-    RuntimeTargets cpu = targets_of(runtime->cpu, runtime_keys::cpu);
-    add_series(cpu, runtime_keys::factorisations, "_square", runtime->cpu.solver_square);
-    fill_section(*runtime, "cpu", std::move(cpu), file, model);
-
-    RuntimeTargets gpu = targets_of(runtime->gpu, runtime_keys::gpu);
-    add_series(gpu, runtime_keys::factorisations, "_column", runtime->gpu.solver_column);
-    add_series(gpu, runtime_keys::factorisations, "_batch", runtime->gpu.solver_batch);
-    fill_section(*runtime, "gpu", std::move(gpu), file, model);
-
+    fill_section(*runtime, "cpu", cpu_targets(runtime->cpu), file, library);
+    fill_section(*runtime, "gpu", gpu_targets(runtime->gpu), file, library);
     RuntimeTargets common;
     add_targets(common, runtime_keys::common, runtime->common);
-    fill_section(*runtime, "common", std::move(common), file, model);
+    fill_section(*runtime, "common", std::move(common), file, library);
+    runtime->platforms = std::make_shared<Platforms>(library.folders());
     return runtime;
+}
+
+void read_platform(const json::Value& file, Runtime& runtime) {
+    for (const std::string& scope : {std::string(), runtime.id + "."}) {
+        if (file.find(scope + "cpu") != nullptr) {
+            RuntimeTargets targets = cpu_targets(runtime.cpu);
+            read_section(file, scope + "cpu", targets);
+        }
+        if (const json::Value* section = file.find(scope + "gpu")) {
+            RuntimeTargets targets = gpu_targets(runtime.gpu);
+            read_section(file, scope + "gpu", targets);
+            runtime.gpu.platform = text_member(file, "name");
+            if (section->find("timed") != nullptr) {
+                runtime.gpu.timed = text_member(*section, "timed");
+            }
+        }
+    }
 }
 
 } // namespace gpuadvise::profiles

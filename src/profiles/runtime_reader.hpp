@@ -1,14 +1,18 @@
 #pragma once
 
-#include "gpuadvise/core/json.hpp"
+#include "profiles/library.hpp"
+#include "profiles/runtime.hpp"
 
 #include <memory>
 
+/// Each throws InputError.
 namespace gpuadvise::profiles {
 
-struct Runtime;
+/// A runtime's file, over the shared figures of model.json.
+std::shared_ptr<const Runtime> read_runtime(const json::Value& file, const ProfileFiles& library);
 
-/// Reads a file of profiles/runtimes, given profiles/model.json. Throws InputError.
-std::shared_ptr<const Runtime> read_runtime(const json::Value& file, const json::Value& model);
+/// Lays a platform's file over a runtime: its "cpu" and "gpu", and then those for this runtime,
+/// such as "pytorch.gpu".
+void read_platform(const json::Value& file, Runtime& runtime);
 
 } // namespace gpuadvise::profiles

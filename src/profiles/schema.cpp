@@ -27,6 +27,7 @@ constexpr std::array cpu_fields{
     Field{"cores", Dimension::count, at<&Cpu::cores>, is_whole | published},
     Field{"efficiency_cores", Dimension::count, at<&Cpu::efficiency_cores>, is_whole | or_zero},
     Field{"threads_per_core", Dimension::count, nullptr, is_whole | Field::derived},
+    Field{"vcpus", Dimension::count, nullptr, is_whole | Field::derived},
     Field{"threads", Dimension::count, at<&Cpu::threads>, is_whole | published},
     Field{"clock", Dimension::frequency, at<&Cpu::clock>, published},
     Field{"single_core_clock", Dimension::frequency, at<&Cpu::single_core_clock>},
@@ -58,6 +59,7 @@ constexpr std::array cpu_fields{
     Field{"pageable_download", Dimension::byte_rate, at<&Cpu::pageable_download>},
     Field{"pageable_cached", Dimension::byte_rate, at<&Cpu::pageable_cached>},
     Field{"pin_rate", Dimension::byte_rate, at<&Cpu::pin_rate>},
+    Field{"matrix_fp32", Dimension::flop_rate, at<&Cpu::matrix_fp32>, or_zero},
 };
 
 constexpr std::array cpu_carries{
@@ -93,6 +95,14 @@ constexpr std::array gpu_fields{
     Field{"sync_time", Dimension::seconds, at<&Gpu::sync_time>, or_zero},
     Field{"context_memory", Dimension::bytes, at<&Gpu::context_memory>, or_zero},
     Field{"context_time", Dimension::seconds, at<&Gpu::context_time>, or_zero},
+    Field{"usable_memory", Dimension::bytes, at<&Gpu::usable_memory>, 0, "memory"},
+    Field{"fp32_tensor", Dimension::flop_rate, at<&Gpu::fp32_tensor>, or_zero},
+    Field{"load_clock", Dimension::frequency, at<&Gpu::load_clock>},
+    Field{"full_power", Dimension::power, at<&Gpu::full_power>, or_zero},
+    Field{"product_speed", Dimension::count, at<&Gpu::product_speed>},
+    Field{"tensor_speed", Dimension::count, at<&Gpu::tensor_speed>},
+    Field{"fp16_speed", Dimension::count, at<&Gpu::fp16_speed>},
+    Field{"bf16_speed", Dimension::count, at<&Gpu::bf16_speed>},
 };
 
 constexpr std::array gpu_carries{

@@ -107,6 +107,9 @@ void carry_along(const Sheet& base, std::vector<std::optional<Entry>>& layer) {
 
 /// Drops what `object` makes stale: the other way of saying the same thing.
 void drop_replaced(const ObjectReader& object, Sheet& sheet, Faults& faults) {
+    if (sheet.schema == &cpu_schema && (object.has("threads") || object.has("cores"))) {
+        sheet["vcpus"].reset();
+    }
     if (sheet.schema == &cpu_schema && object.has("threads")) {
         sheet["threads_per_core"].reset();
         if (object.has("threads_per_core")) {
@@ -117,6 +120,9 @@ void drop_replaced(const ObjectReader& object, Sheet& sheet, Faults& faults) {
     }
     if (sheet.schema == &gpu_schema && object.has("fp64")) {
         sheet["fp64_ratio"].reset();
+    }
+    if (sheet.schema == &gpu_schema && object.has("memory")) {
+        sheet["usable_memory"].reset();
     }
 }
 

@@ -32,6 +32,7 @@ struct Sheet {
     std::string category;
     std::string architecture;
     std::string detected;
+    std::vector<std::string> cautions;
     const json::Value* link = nullptr; ///< in a document that outlives the sheet
     Origin link_origin;
     bool calibrated = false;

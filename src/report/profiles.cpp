@@ -116,7 +116,9 @@ Document profile_list(const profiles::Cards& cards) {
         }
     }
     return document.add(
-        Paragraph{code("gpuadvise profiles NAME") + " shows every figure and its source."});
+        Paragraph{code("gpuadvise profiles NAME") +
+                  " shows every figure and its source. Without words, or the word " + code("all") +
+                  ", only common parts are listed."});
 }
 
 Document profile_details(const Card& card) {

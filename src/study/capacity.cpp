@@ -1,6 +1,7 @@
 #include "study/capacity.hpp"
 
 #include "gpuadvise/core/error.hpp"
+#include "profiles/pairing.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -96,10 +97,27 @@ double library_bytes(const Setup& setup, const plan::Plan& plan) {
     return plan.uses_blas ? setup.sides.gpu.runtime->gpu.workspace : 0;
 }
 
+double pool_bytes(const Setup& setup, const profiles::Gpu& gpu) {
+    const double share = setup.sides.gpu.runtime->on(*setup.cpu, &gpu).gpu.memory_pool;
+    // Whoever states what is usable has set the pool to match.
+    return share < 1 && gpu.figure("usable_memory")->basis != profiles::Basis::stated
+               ? share * gpu.memory
+               : 0;
+}
+
+double memory_for_jobs(const Setup& setup, const profiles::Gpu& gpu) {
+    const double usable = profiles::usable_memory(*setup.cpu, gpu);
+    const double pool = pool_bytes(setup, gpu);
+    // A context lies outside the pool.
+    const double contexts = setup.sides.gpu.workers * gpu.context_memory;
+    return pool > 0 ? std::min(usable, pool + contexts + gpu.memory_in_use) : usable;
+}
+
 Fit fit_in_memory(const Setup& setup, const Layout& asked, const profiles::Gpu& gpu) {
     Fit fit{asked};
     fit.vram.context_bytes = setup.sides.gpu.workers * gpu.context_memory;
-    fit.vram.usable_bytes = std::max(0.0, gpu.memory - gpu.memory_in_use - fit.vram.context_bytes);
+    fit.vram.usable_bytes =
+        std::max(0.0, memory_for_jobs(setup, gpu) - gpu.memory_in_use - fit.vram.context_bytes);
     fit.vram.needed_bytes = needed_bytes(setup, asked);
     if (fit.vram.needed_bytes <= fit.vram.usable_bytes) {
         return fit;

@@ -19,4 +19,10 @@ Fit fit_in_memory(const Setup& setup, const Layout& asked, const profiles::Gpu& 
 /// What a library keeps for itself in one worker, beside the plan's own peak.
 double library_bytes(const Setup& setup, const plan::Plan& plan);
 
+/// The pool that the runtime takes and keeps within; 0 where it has none.
+double pool_bytes(const Setup& setup, const profiles::Gpu& gpu);
+
+/// What ECC, the driver, the system and that pool leave, before contexts and other programs.
+double memory_for_jobs(const Setup& setup, const profiles::Gpu& gpu);
+
 } // namespace gpuadvise::study

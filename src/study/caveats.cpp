@@ -1,7 +1,6 @@
-#include "core/text.hpp"
 #include "gpuadvise/core/format.hpp"
-#include "profiles/names.hpp"
 #include "study/details.hpp"
+#include "study/hardware_caveats.hpp"
 #include "workload/batching.hpp"
 
 #include <fmt/core.h>
@@ -90,32 +89,6 @@ void assume_work(const Evaluation& evaluation, Result& result) {
     }
 }
 
-void assume_defaults(const profiles::Profile& part, std::vector<std::string>& assumptions) {
-    std::string figures;
-    for (const std::string& key : part.defaulted) {
-        const profiles::Figure* figure = part.figure(key);
-        figures += fmt::format("{}{} {}", figures.empty() ? "" : ", ", key,
-                               figure != nullptr ? figure->text : "");
-    }
-    if (!figures.empty()) {
-        assumptions.push_back(fmt::format("defaults for the {}: {}", part.name, figures));
-    }
-}
-
-void assume_machine(const Evaluation& evaluation, Result& result) {
-    const workload::Workload& workload = evaluation.cpu.setup.workload;
-    assume_defaults(*result.cpu, result.assumptions);
-    assume_defaults(*result.gpu, result.assumptions);
-    if (result.upload_bytes + result.download_bytes > 0 && !result.link().as_given) {
-        result.assumptions.push_back(fmt::format("{} copies over {}",
-                                                 workload.transfer.pinned ? "pinned" : "pageable",
-                                                 result.link().name));
-    }
-    if (!result.cpu->calibrated && !workload.measurement) {
-        result.assumptions.emplace_back("typical memory, copy and call rates for this hardware");
-    }
-}
-
 void warn(const Evaluation& evaluation, Result& result) {
     const Setup& setup = evaluation.cpu.setup;
     const workload::Workload& workload = setup.workload;
@@ -175,60 +148,14 @@ void warn_of_idle_keys(const Evaluation& evaluation, Result& result) {
     }
 }
 
-/// A name that may not mean what its author takes it to.
-void warn_of_name(const json::Value& spec, const profiles::Profile& part, Result& result) {
-    const json::Value* base = spec.find("profile");
-    const std::string& asked = (base != nullptr ? *base : spec).string;
-    const auto lacks = [&](const char* key) {
-        return std::ranges::find(part.defaulted, key) != part.defaulted.end();
-    };
-    if (const json::Value* name = spec.find("name");
-        base == nullptr && name != nullptr && name->string == part.name &&
-        (lacks("cores") || lacks("fp32")) && lacks("bandwidth")) {
-        result.warnings.push_back(fmt::format(
-            R"({} is a new part with default figures. To start from a known one, write "profile" )"
-            R"(in place of "name".)",
-            in_quotes(part.name)));
-    }
-    const auto is_alias = [&](const std::string& alias) {
-        return profiles::words_of(alias) == profiles::words_of(asked);
-    };
-    if (profiles::leaves_out_variant(asked, part.name) &&
-        std::ranges::none_of(part.aliases, is_alias)) {
-        result.warnings.push_back(fmt::format(
-            "{} was taken to be the {}, the only profile with those words. If yours is another "
-            "part, give its figures.",
-            in_quotes(asked), part.name));
-    }
-}
-
-void warn_of_hardware(const Evaluation& evaluation, Result& result) {
-    const Setup& setup = evaluation.cpu.setup;
-    if (setup.workload.cpu) {
-        warn_of_name(*setup.workload.cpu, *result.cpu, result);
-    }
-    for (const json::Value& spec : setup.workload.gpus) {
-        warn_of_name(spec, *result.gpu, result);
-    }
-    const profiles::Runtime& runtime = *setup.sides.gpu.runtime;
-    const std::string& vendor = result.gpu->vendor;
-    if (!vendor.empty() && !same_keyword(vendor, "nvidia") && runtime.gpu.traits.needs_cuda) {
-        result.warnings.push_back(fmt::format(
-            "{} is made for NVIDIA cards. The estimate for the {} takes an equally good port to "
-            "its own toolkit for granted.",
-            runtime.gpu.name, result.gpu->name));
-    }
-}
-
 } // namespace
 
 void add_caveats(const Evaluation& evaluation, Result& result) {
     assume_speedups(evaluation, result.assumptions);
     assume_work(evaluation, result);
-    assume_machine(evaluation, result);
     warn(evaluation, result);
     warn_of_idle_keys(evaluation, result);
-    warn_of_hardware(evaluation, result);
+    add_hardware_caveats(evaluation, result);
 }
 
 } // namespace gpuadvise::study

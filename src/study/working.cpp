@@ -1,4 +1,5 @@
 #include "gpuadvise/core/format.hpp"
+#include "study/capacity.hpp"
 #include "study/details.hpp"
 
 #include <fmt/core.h>
@@ -156,8 +157,8 @@ void note_totals(const Evaluation& evaluation, const Result& result, const Sheet
     verdict.note("speed-up", "[CPU time] / [GPU time]",
                  {seconds(result.cpu_seconds.mid), seconds(result.gpu_seconds.mid)},
                  result.speedup.mid, Unit::number);
-    verdict.note("usable memory", "[memory] − [in use] − [contexts]",
-                 {{result.gpu->memory, Unit::bytes},
+    verdict.note("usable memory", "[memory that jobs can get] − [in use] − [contexts]",
+                 {{memory_for_jobs(evaluation.cpu.setup, *result.gpu), Unit::bytes},
                   {result.gpu->memory_in_use, Unit::bytes},
                   {result.vram.context_bytes, Unit::bytes}},
                  result.vram.usable_bytes, Unit::bytes);

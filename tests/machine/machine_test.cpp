@@ -100,13 +100,45 @@ TEST_CASE("a detected CPU builds on its profile") {
 
 TEST_CASE("a CPU without a profile is described from what was found") {
     probe::Host host = whole_epyc();
-    host.name = "AMD EPYC 7R13 Processor";
+    host.name = "AMD EPYC 7Q99 Processor";
     host.nominal_clock = 2.65e9;
     const auto cpu = Catalog().cpu(probe::describe_host(host));
     CHECK(cpu->name == host.name);
     CHECK(cpu->architecture == "Zen 3");
     CHECK(cpu->clock == Approx(2.65e9));
     CHECK(cpu->defaulted == std::vector<std::string>{"bandwidth"});
+}
+
+TEST_CASE("an Arm processor, which has no name, is known by its cores") {
+    probe::Host host{"", "0x41", "0xd40"};
+    host.cores = host.threads = 64;
+    CHECK(Catalog().cpu(probe::describe_host(host))->id == "graviton3");
+}
+
+TEST_CASE("a card keeps its profile where the tables count its multiprocessors otherwise") {
+    const json::Value near =
+        local_profile("gpu", with_fake_driver({"FAKE_GPU_NAME=NVIDIA GeForce RTX 3060 Ti"}));
+    CHECK(near.find("id")->string == "rtx-3060-ti");
+    CHECK(value_in(near, "sm_count").number == 34);
+}
+
+TEST_CASE("a MIG slice does not take the whole card's free memory") {
+    const json::Value slice = local_profile("gpu", with_fake_driver({"FAKE_GPU_SLICES=2"}));
+    CHECK(value_in(slice, "memory_in_use").number == Approx(0x1p30).epsilon(0.05));
+}
+
+TEST_CASE("calibrate replaces only its own unedited output, unless it is forced") {
+    const test::TemporaryFolder folder;
+    const std::string path = folder.write("job.json", R"({"jacobian": [10, 2]})");
+    const auto calibrate = [&](const char* option) {
+        return test::run({"calibrate", "--quick", option, "--out", path},
+                         with_fake_driver({"FAKE_GPU_NAME="}));
+    };
+    const auto refused = calibrate("--no-gpu");
+    CHECK(refused.status == 2);
+    CHECK_THAT(refused.err, ContainsSubstring("--force") && !ContainsSubstring("measuring"));
+    CHECK(calibrate("--force").status == 0);
+    CHECK(calibrate("--no-gpu").status == 0);
 }
 
 TEST_CASE("threads that share arithmetic are not cores") {
@@ -212,7 +244,7 @@ TEST_CASE("an interrupted calibration leaves the old file, and a bad path fails 
     // `head` leaves after the first line of progress; the shell then stops the program.
     const auto stopped = test::run_command(
         {"sh", "-c",
-         R"(mkfifo "$2"; "$0" calibrate --no-gpu --out "$1" 2>"$2" & head -n 1 "$2"; kill $!; wait $!)",
+         R"(mkfifo "$2"; "$0" calibrate --force --no-gpu --out "$1" 2>"$2" & head -n 1 "$2"; kill $!; wait $!)",
          test::build_path("gpuadvise"), path, folder.path("progress")});
     CHECK(stopped.status > 128);
     CHECK_THAT(stopped.out, ContainsSubstring("measuring"));

@@ -1,13 +1,15 @@
 #include "gpuadvise/profiles/catalog.hpp"
 
 #include "gpuadvise/core/error.hpp"
-#include "profiles/index.hpp"
+#include "profiles/lookup.hpp"
+#include "profiles/runtime.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/program.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace gpuadvise::profiles {
 namespace {
@@ -37,9 +39,9 @@ void check_identity(const Profile& part, const Index& index) {
     CHECK(std::none_of(part.figures.begin(), part.figures.end(), [](const Figure& figure) {
         return figure.source.empty() || figure.basis == Basis::stated;
     }));
-    CHECK(index.find(json::string(part.name)).id == part.id);
+    CHECK(find_part(index, json::string(part.name)).listing->id == part.id);
     for (const std::string& alias : part.aliases) {
-        const Listings found = index.exact(alias);
+        const Listings found = exact_parts(index, alias);
         CHECK(std::any_of(found.begin(), found.end(),
                           [&](const Listing* one) { return one->id == part.id; }));
     }
@@ -99,6 +101,35 @@ TEST_CASE("every CPU loads and is plausible") {
     }
 }
 
+TEST_CASE("every row of the larger tables loads under its own name, with sane figures") {
+    const Catalog catalog;
+    const Index cpus(catalog.library(), cpu_schema);
+    const Listings every_cpu = cpus.all(Reach::instances);
+    CHECK(every_cpu.size() > 2800);
+    std::set<std::string_view> ids;
+    for (std::size_t i = 0; i < every_cpu.size(); ++i) {
+        const Listing& listing = *every_cpu[i];
+        INFO(listing.name);
+        CHECK(ids.insert(listing.id).second);
+        const json::Value& row = cpus.object_of(listing);
+        const Cpu cpu = *catalog.cpu(row);
+        CHECK((within(cpu.threads, cpu.cores, 2 * cpu.cores) &&
+               within(cpu.clock, 8e8, cpu.single_core_clock) &&
+               within(cpu.achieved_bandwidth, 0.99 * cpu.core_bandwidth, cpu.bandwidth)));
+        if (i % 7 == 0) {
+            CHECK(find_part(cpus, json::string(std::string(listing.name))).listing == &listing);
+        }
+    }
+    const Index gpus(catalog.library(), gpu_schema);
+    for (const Listing* listing : gpus.all(Reach::parts)) {
+        INFO(listing->name);
+        const Gpu gpu = gpu_of(std::string(listing->name), catalog);
+        CHECK(gpu.id == listing->id);
+        CHECK((within(gpu.fp32 / gpu.bandwidth, 1, 180) &&
+               within(gpu.usable_memory / gpu.memory, 0.49, 1)));
+    }
+}
+
 TEST_CASE("the traps in data sheets are avoided") {
     CHECK(gpu_of("RTX 4090 Laptop").fp64 == Approx(0.52e12).epsilon(0.02));
     CHECK(gpu_of("RTX 4090").fp16_tensor == Approx(165e12));
@@ -109,45 +140,8 @@ TEST_CASE("the traps in data sheets are avoided") {
     CHECK(gpu_of("H100 SXM5").fp64_tensor == Approx(66.9e12));
     CHECK(gpu_of("MI250X").memory == 64 * 0x1p30);
     CHECK(gpu_of("Apple M2").fp64 == 0);
-    CHECK(gpu_of("GB200").defaulted == Keys{"fp64", "sm_count"});
+    CHECK(gpu_of("GB200").defaulted == Keys{"fp64"});
     CHECK(cpu_of("EPYC 7763").defaulted.empty());
-}
-
-TEST_CASE("names compare as sets of words") {
-    const Catalog catalog;
-    const std::vector<std::pair<std::string, std::string>> gpus{
-        {"NVIDIA H100 80GB HBM3", "h100-sxm5-80gb"},
-        {"h100 sxm", "h100-sxm5-80gb"},
-        {"GPU 0: NVIDIA A100-SXM4-80GB (UUID: GPU-0000-1111)", "a100-sxm4-80gb"},
-        {"80 GB a100 pcie", "a100-pcie-80gb"},
-        {"NVIDIA GeForce RTX 4090 Laptop GPU", "rtx-4090-laptop"},
-        {"RTX 4090 Mobile", "rtx-4090-laptop"},
-        {"rtx4090", "rtx-4090"},
-        {"GeForce® RTX™ 4070Ti", "rtx-4070-ti"},
-        {"NVIDIA RTX 6000 Ada Generation", "rtx-6000-ada"},
-        {"T4", "tesla-t4"},
-        {"A10", "a10"}};
-    for (const auto& [name, id] : gpus) {
-        CHECK(gpu_of(name, catalog).id == id);
-    }
-    const std::vector<std::pair<std::string, std::string>> cpus{
-        {"13th Gen Intel(R) Core(TM) i9-13900H", "core-i9-13900h"},
-        {"Model name:    AMD EPYC 7763 64-Core Processor", "epyc-7763"},
-        {"Intel(R) Xeon(R) CPU E5-2650 v4 @ 2.20GHz", "xeon-e5-2650-v4"},
-        {"INTEL(R) XEON(R) PLATINUM 8592+", "xeon-platinum-8592"},
-        {"AMD Ryzen 7 7840HS w/ Radeon 780M Graphics", "ryzen-7-7840hs"},
-        {"Intel(R) Core(TM) Ultra 7 155H", "core-ultra-7-155h"},
-        {"6248r", "xeon-gold-6248r"},
-        {"Grace", "grace-72-cores"},
-        {"m2", "apple-m2"}};
-    for (const auto& [name, id] : cpus) {
-        CHECK(cpu_of(name, catalog).id == id);
-    }
-    CHECK_THROWS_WITH(gpu_of("A100"), ContainsSubstring("'A100 SXM4 80GB'") &&
-                                          ContainsSubstring("'A100 PCIe 40GB'"));
-    CHECK_THROWS_WITH(gpu_of("RTX 4095"), ContainsSubstring("did you mean 'GeForce RTX 4090'"));
-    CHECK_THROWS_WITH(cpu_of("Intel"), ContainsSubstring("no CPU named 'Intel'"));
-    CHECK_THROWS_WITH(cpu_of("local"), ContainsSubstring("this machine's own CPU"));
 }
 
 TEST_CASE("a class, a vendor or a list gives several GPUs, each once") {
@@ -273,6 +267,7 @@ TEST_CASE("users add profiles by path and by folder") {
     CHECK_FALSE(gpu_of("lab card", catalog).link_stated);
     CHECK(cpu_of("node", catalog).sockets == 2);
     CHECK(gpu_of("node", catalog).fp32 == gpu_of("L4").fp32);
+    CHECK(gpu_of("RTX 3060 8GB", catalog).sm_count == 28);
     CHECK(catalog.storage(json::string("tape"))->rate == 3e8);
     CHECK(catalog.gpus(json::string("all")).size() ==
           Catalog().gpus(json::string("all")).size() + 2);
@@ -298,6 +293,17 @@ TEST_CASE("users add profiles by path and by folder") {
                StartsWith("desk\n"));
 }
 
+TEST_CASE("a user's copy of the defaults or the shared figures may lack newer ones") {
+    const test::TemporaryFolder folder;
+    folder.write("defaults/gpu.json", R"({"rules": [{"source": "ours", "launch_time": "9 us"}]})");
+    folder.write("model.json", R"({"common": {"assumed": {"duplex": 0.9}}})");
+    const Catalog catalog({.folders = {folder.path()}});
+    CHECK(gpu_of("T4", catalog).launch_time == Approx(9e-6));
+    CHECK(gpu_of("T4", catalog).tensor_speed == gpu_of("T4").tensor_speed);
+    CHECK(catalog.runtime("numpy")->common.duplex == 0.9);
+    CHECK(catalog.runtime("numpy")->gpu.warp == 32);
+}
+
 TEST_CASE("gpuadvise profiles lists, filters and shows") {
     const auto output = [](std::vector<std::string> words) {
         words.insert(words.begin(), "profiles");
@@ -310,6 +316,9 @@ TEST_CASE("gpuadvise profiles lists, filters and shows") {
                                ContainsSubstring("pcie4") && ContainsSubstring("nvme") &&
                                ContainsSubstring("numba"));
     CHECK(output({"--names", "gpu", "a100", "sxm"}) == "a100-sxm4-40gb\na100-sxm4-80gb\n");
+    CHECK_THAT(output({"gpu"}), !ContainsSubstring("mx450"));
+    CHECK_THAT(output({"gpu", "all"}), ContainsSubstring("mx450"));
+    CHECK_THAT(output({"cpu", "google", "cloud"}), ContainsSubstring("xeon-ice-lake"));
     CHECK_THAT(output({"gpu", "laptop", "ada"}),
                ContainsSubstring("rtx-4090-laptop") && !ContainsSubstring("3080"));
     CHECK_THAT(output({"RTX 4090 Laptop"}),

@@ -36,7 +36,7 @@ TEST_CASE("a name is found as shops and tools print it") {
 TEST_CASE("hardware that may not be what was meant is refused, or warned of") {
     CHECK_THAT(faults_of([] { ask(square(), {"gpu=RTX 3090 48GB"}); }),
                ContainsSubstring("has 24 GB"));
-    CHECK_THAT(warnings_with({"cpu=Xeon E5-2690"}), ContainsSubstring("to be the Xeon E5-2690 v4"));
+    CHECK_THAT(warnings_with({"cpu=Xeon E5-2698"}), ContainsSubstring("to be the Xeon E5-2698 v4"));
     CHECK_THAT(warnings_with({R"(gpu={"name": "RTX 4090", "memory": "48 GiB"})"}),
                ContainsSubstring(R"(write "profile")"));
     CHECK_THAT(warnings_with({"gpu=Arc A770", "runtime=numpy"}), ContainsSubstring("NVIDIA cards"));

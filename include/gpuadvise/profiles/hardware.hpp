@@ -3,6 +3,7 @@
 #include "gpuadvise/profiles/figure.hpp"
 
 #include <string>
+#include <vector>
 
 /// Hardware figures in base units: bytes, seconds, per second, watts. After loading, every figure
 /// has a value: its own or a default.
@@ -70,6 +71,10 @@ struct Cpu : Profile {
     bool calibrated = false; ///< the figures above were measured on this very machine
     std::string detected;    ///< what detection found, for the report; empty for a named part
 
+    double matrix_fp32 =
+        0; ///< peak of a socket's matrix units, a quarter of it in fp64; 0 for none
+    std::vector<std::string> cautions = {}; ///< how its name may mean another part
+
     [[nodiscard]] double total_threads() const { return sockets * threads; }
     /// Over all sockets, with efficiency cores at their own speed.
     [[nodiscard]] double fp64_peak() const {
@@ -114,6 +119,18 @@ struct Gpu : Profile {
 
     bool calibrated = false;
     std::string detected;
+
+    double usable_memory = 0; ///< what ECC, the driver and the system leave to jobs
+    double fp32_tensor = 0;   ///< of matrix units that multiply in full fp32
+    double load_clock = 0;    ///< in long arithmetic, where power does not limit it
+    double full_power = 0;    ///< that holding this clock in large products takes; 0 if not known
+    // The share of its peak that a large product reaches, against an H100's.
+    double product_speed = 0; ///< on the ordinary fp32 units
+    double tensor_speed = 0;
+    // A 16-bit product against an fp32 one, where no tensor cores take that type.
+    double fp16_speed = 0;
+    double bf16_speed = 0;
+    std::vector<std::string> cautions = {}; ///< how its name may mean another part
 };
 
 /// The link that a pair really has: the slower of the card's and the CPU's, unless it was stated.

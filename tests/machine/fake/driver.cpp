@@ -3,6 +3,7 @@
 //     FAKE_GPU_NAME    the card's name; empty for no device
 //     FAKE_GPU_FAIL    the function that fails
 //     FAKE_GPU_LIMIT   the largest allocation that succeeds, in bytes
+//     FAKE_GPU_SLICES  the card is one of so many MIG slices
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -86,7 +87,7 @@ int cuDeviceGetPCIBusId(char* bus, int length, int /*device*/) {
 }
 
 int cuDeviceTotalMem_v2(std::size_t* bytes, int /*device*/) {
-    *bytes = total_memory;
+    *bytes = total_memory / std::strtoull(setting("FAKE_GPU_SLICES", "1"), nullptr, 10);
     return 0;
 }
 
@@ -120,8 +121,8 @@ int cuDevicePrimaryCtxRelease_v2(int /*device*/) {
 
 int cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
     require(has_context);
-    *total = total_memory;
-    *free = total_memory - others_memory - context_memory - allocated;
+    cuDeviceTotalMem_v2(total, 0);
+    *free = *total - others_memory - context_memory - allocated;
     return 0;
 }
 
@@ -214,7 +215,14 @@ int nvmlDeviceGetMaxPcieLinkGeneration(void* /*device*/, unsigned* generation) {
 }
 
 int nvmlDeviceGetCurrPcieLinkWidth(void* /*device*/, unsigned* lanes) {
-    *lanes = 4;
+    static bool asked = false; // the first answer is an idle card's
+    *lanes = asked ? 4 : 1;
+    asked = true;
+    return 0;
+}
+
+int nvmlDeviceGetMaxPcieLinkWidth(void* /*device*/, unsigned* lanes) {
+    *lanes = 8;
     return 0;
 }
 }

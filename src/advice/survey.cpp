@@ -1,6 +1,8 @@
 #include "advice/survey.hpp"
 
 #include "core/text.hpp"
+#include "program/names.hpp"
+#include "syntax/statements.hpp"
 #include "workload/batching.hpp"
 
 #include <algorithm>
@@ -21,68 +23,6 @@ bool holds_key(std::string_view outer, std::string_view inner) {
 bool mentions_batch(const workload::Count& count) {
     const std::vector<std::string> names = names_in(count);
     return std::ranges::find(names, "batch") != names.end();
-}
-
-/// `x = x + ...`, `x = x * ...` or `x = maximum(x, ...)`, with `x` reached through one kind of
-/// operator alone.
-bool accumulates_into(const expr::Expression& value, std::string_view name) {
-    using expr::Operator;
-    const auto family = [](const expr::Node& node) {
-        if (node.kind == expr::NodeKind::call) {
-            return node.text == "maximum" || node.text == "minimum" ? Operator::less
-                                                                    : Operator::none;
-        }
-        if (node.op == Operator::add || node.op == Operator::subtract) {
-            return Operator::add;
-        }
-        return node.op == Operator::multiply ? Operator::multiply : Operator::none;
-    };
-    const Operator kind = family(value.root());
-    std::vector<const expr::Node*> open{&value.root()};
-    while (kind != Operator::none && !open.empty()) {
-        const expr::Node& node = *open.back();
-        open.pop_back();
-        if (node.kind == expr::NodeKind::name && node.text == name) {
-            return true;
-        }
-        if (family(node) == kind) {
-            for (const std::uint32_t child : node.children) {
-                open.push_back(&value.nodes()[child]);
-            }
-        }
-    }
-    return false;
-}
-
-/// How one stage's code treats a name.
-struct NameUse {
-    int reads = 0;
-    bool written = false;
-    bool read_first = false; ///< read before any write, so its value comes from the run before
-    bool accumulated = true; ///< every write adds to it
-};
-
-void note_statement(const expr::Statement& statement, std::map<std::string, NameUse>& uses) {
-    const auto read = [&](const std::string& name) {
-        NameUse& use = uses[name];
-        ++use.reads;
-        use.read_first = use.read_first || !use.written;
-    };
-    for (const expr::Node& node : statement.value.nodes()) {
-        if (node.kind == expr::NodeKind::name) {
-            read(node.text);
-        }
-    }
-    for (const expr::Expression& target : statement.targets) {
-        const std::string& name = target.nodes().front().text;
-        const bool updates = statement.update != expr::Operator::none;
-        if (updates) {
-            read(name);
-        }
-        NameUse& use = uses[name];
-        use.written = true;
-        use.accumulated = use.accumulated && (updates || accumulates_into(statement.value, name));
-    }
 }
 
 /// Names that give the shape of an array which the code makes: `normal(n, steps)`.
@@ -119,9 +59,8 @@ std::vector<std::string> names_in_sizes(const workload::Workload& workload) {
     for (const workload::Stage& stage : workload.stages) {
         add(stage.flops);
         add(stage.bytes);
-        for (const expr::Statement& statement : stage.code) {
-            add_shape_arguments(statement.value, names);
-        }
+        expr::for_each_expression(
+            stage.code, [&](const expr::Expression& value) { add_shape_arguments(value, names); });
     }
     return names;
 }
@@ -189,19 +128,9 @@ bool repeats_are_independent(const workload::Stage& stage) {
     if (stage.io || (stage.code.empty() && !stage.flops && !stage.bytes)) {
         return false;
     }
-    std::map<std::string, NameUse> uses;
-    for (const workload::Name& name : stage.reads) {
-        uses[name.text] = {.reads = 1, .read_first = true};
-    }
-    for (const workload::Name& name : stage.writes) {
-        uses[name.text].written = true;
-        uses[name.text].accumulated = false;
-    }
-    for (const expr::Statement& statement : stage.code) {
-        note_statement(statement, uses);
-    }
+    const program::NameUses uses = program::names_used(stage);
     return std::ranges::all_of(uses, [](const auto& entry) {
-        const NameUse& use = entry.second;
+        const program::NameUse& use = entry.second;
         return !use.written || !use.read_first || (use.accumulated && use.reads == 1);
     });
 }
@@ -209,13 +138,15 @@ bool repeats_are_independent(const workload::Stage& stage) {
 bool calls_linear_algebra(const workload::Stage& stage) {
     constexpr std::array<std::string_view, 10> routines{
         "matmul", "dot", "einsum", "solve", "cholesky", "eigh", "svd", "qr", "inv", "lstsq"};
-    return std::ranges::any_of(stage.code, [&](const expr::Statement& statement) {
-        return std::ranges::any_of(statement.value.nodes(), [&](const expr::Node& node) {
-            return node.op == expr::Operator::matmul ||
-                   (node.kind != expr::NodeKind::name &&
-                    std::ranges::find(routines, node.text) != routines.end());
-        });
+    bool found = false;
+    expr::for_each_expression(stage.code, [&](const expr::Expression& expression) {
+        found = found || std::ranges::any_of(expression.nodes(), [&](const expr::Node& node) {
+                    return node.op == expr::Operator::matmul ||
+                           (node.kind != expr::NodeKind::name &&
+                            std::ranges::find(routines, node.text) != routines.end());
+                });
     });
+    return found;
 }
 
 bool batch_is_free(const workload::Workload& workload, double batch_size) {

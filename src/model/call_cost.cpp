@@ -1,6 +1,7 @@
 #include "model/call_cost.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace gpuadvise::model {
 namespace {
@@ -12,28 +13,36 @@ double widening(const Kernel& kernel, const Host& host) {
     if (kernel.kind == Kind::counts) {
         return host.runtime.common.counts_spread;
     }
+    if (kernel.unsure) {
+        return host.runtime.common.assumed_data_spread;
+    }
     return is_unmeasured(kernel, host.traits) ? host.runtime.common.unmeasured_spread : 1;
 }
 
+/// What a block's kernels do in all, and the roof over the one that takes longest.
 class Tally {
 public:
-    void add(const Kernel& kernel, const KernelTime& time) {
+    void add(const Kernel& kernel, const KernelTime& time, double runs, CallCost& cost) {
         cost.compute += time.arithmetic;
         cost.memory += time.memory + time.faults;
         cost.overhead += time.overhead;
         cost.flops += kernel.flops;
         cost.bytes += kernel.bytes();
-        if (time.arithmetic + time.memory >= longest_) {
-            longest_ = time.arithmetic + time.memory;
-            cost.peak_flops = time.peak_flops;
-            cost.bandwidth = time.bandwidth;
+        if (runs * (time.arithmetic + time.memory) >= longest_) {
+            longest_ = runs * (time.arithmetic + time.memory);
+            roof_ = time;
         }
     }
 
-    CallCost cost;
+    [[nodiscard]] CallCost with_roof(CallCost cost) const {
+        cost.peak_flops = roof_.peak_flops;
+        cost.bandwidth = roof_.bandwidth;
+        return cost;
+    }
 
 private:
     double longest_ = 0;
+    KernelTime roof_;
 };
 
 /// Cycles that the host spends on one kernel of a stage, outside a compiled loop.
@@ -45,17 +54,190 @@ double dispatch_cycles(const Kernel& kernel, const profiles::Library& library,
            extra_call_cycles(kernel, library);
 }
 
-/// Cycles that the host spends on a stage as a whole.
-double entry_cycles(const plan::Call& call, const profiles::Library& library,
-                    const profiles::Traits& traits) {
-    if (call.kernels.list.empty() || !traits.fuses) {
-        return call.kernels.views * library.view_call +
-               call.kernels.wrapper_steps * library.wrapper_call +
+/// Cycles that the host spends on entering a stage.
+double entry_cycles(const plan::Call& call, const Host& host, const profiles::Library& library) {
+    if (call.kernels.list.empty() || !host.traits.fuses) {
+        return call.kernels.python_steps * host.runtime.common.python_step +
                (call.kernels.list.empty() ? 0 : library.stage_call);
     }
     return library.call +
            library.argument_call * static_cast<double>(call.reads.size() + call.writes.size());
 }
+
+double view_cycles(const plan::Block& block, const profiles::Library& library) {
+    return block.views * library.view_call + block.wrapper_steps * library.wrapper_call;
+}
+
+/// Prices a stage block by block. A loop inside a compiled stage is compiled too.
+class BlockPricer {
+public:
+    BlockPricer(const plan::Call& call, const Host& host, const Device* device,
+                const Surroundings& around, double pieces, const Sheet& sheet)
+        : call_(call), host_(host), device_(device), around_(around), pieces_(pieces),
+          sheet_(sheet),
+          library_(device != nullptr ? static_cast<const profiles::Library&>(host.runtime.gpu)
+                                     : host.runtime.cpu),
+          cold_(1 + library_.cold_calls * cold_share(host, around)), rate_(call_rate(host)) {}
+
+    CallCost run() {
+        const bool compiled = around_.compiled_loop && call_.kernels.waits == 0;
+        entry_ = compiled ? library_.loop_call
+                          : entry_cycles(call_, host_, library_) * (device_ != nullptr ? cold_ : 1);
+        return tally_.with_roof(price(call_.kernels.block, 1, compiled, false));
+    }
+
+private:
+    CallCost price(const plan::Block& block, double runs, bool compiled, bool in_loop) {
+        if (block.inner.empty()) {
+            const double entry = std::exchange(entry_, 0);
+            return device_ != nullptr ? on_gpu(block, runs, compiled, in_loop, entry)
+                                      : on_cpu(block, runs, compiled, entry);
+        }
+        CallCost done; // up to the last wait
+        CallCost queue;
+        if (!block.inner.front().inner.empty()) {
+            queue = price({.end = 0}, runs, compiled, in_loop);
+        }
+        for (const plan::Block& part : block.inner) {
+            const bool loop = !part.inner.empty();
+            // By hand, the host still launches each kernel of a loop.
+            const bool compiles =
+                loop && host_.traits.fuses && (device_ == nullptr || !host_.traits.written_by_hand);
+            entry_ = compiles ? library_.loop_call : entry_;
+            const CallCost cost =
+                price(part, runs * part.times, compiled || compiles, in_loop || loop);
+            const double first = std::min(1.0, part.times);
+            queue.enqueue(cost, cost.waits ? first : part.times);
+            if (cost.waits) {
+                follow(done, std::exchange(queue, {}).as_waited_for(), 1);
+                follow(done, cost, part.times - first);
+            }
+        }
+        if (!done.waits) {
+            return queue;
+        }
+        follow(done, queue.as_waited_for(), 1);
+        return done;
+    }
+
+    static void follow(CallCost& done, const CallCost& next, double times) {
+        done.enqueue(next, times);
+        done.lead_host = done.host.seconds();
+        done.lead_device = done.device.seconds();
+        done.waits = true;
+    }
+
+    CallCost on_cpu(const plan::Block& block, double runs, bool compiled, double cycles) {
+        CallCost cost;
+        cycles += compiled ? 0 : view_cycles(block, library_);
+        cycles += block.waits && !host_.traits.fuses ? host_.runtime.cpu.scalar_call : 0;
+        double calls_widened = 1;
+        for (const Kernel& kernel : call_.kernels.of(block)) {
+            if (compiled) {
+                constexpr double inlined_bytes =
+                    1024; // XLA compiles a loop of tinier kernels as one
+                cycles += dispatch_cycles(kernel, library_, host_.traits) *
+                          std::min(1.0, kernel.bytes() / inlined_bytes);
+            } else {
+                cycles += kernel.scalar && !host_.traits.fuses
+                              ? host_.runtime.cpu.scalar_call
+                              : dispatch_cycles(kernel, library_, host_.traits);
+            }
+            const KernelTime time =
+                cpu_kernel_time(kernel, host_, around_, sheet_.about(kernel.label));
+            const double widened = widening(kernel, host_);
+            calls_widened = kernel.unsure ? widened : calls_widened;
+            host_.spreads.add(
+                cost.host, is_library(kernel.kind) ? Factor::cpu_library : Factor::cpu_arithmetic,
+                time.arithmetic, widened);
+            host_.spreads.add(cost.host, Factor::cpu_memory, time.memory, widened);
+            host_.spreads.add(cost.host, Factor::page_faults, time.faults);
+            tally_.add(kernel, time, runs, cost);
+            cost.launches += 1;
+        }
+        cycles *= cold_;
+        cost.overhead += sheet_.note("calls", "[cycles] / [interpreter speed]",
+                                     {{cycles}, {rate_, Unit::hertz}}, cycles / rate_);
+        host_.spreads.add(cost.host, Factor::cpu_calls, cost.overhead, calls_widened);
+        cost.lead_host = cost.host.seconds();
+        return cost;
+    }
+
+    CallCost on_gpu(const plan::Block& block, double runs, bool compiled, bool in_loop,
+                    double entry) {
+        const double launch =
+            launch_time(*device_) * (compiled ? host_.runtime.common.graph_launch : 1);
+        CallCost cost;
+        double cycles = pieces_ * (entry + (compiled ? 0 : cold_ * view_cycles(block, library_)));
+        double busy = 0;
+        double calls_widened = 1;
+        for (const Kernel& kernel : call_.kernels.of(block)) {
+            KernelTime time =
+                gpu_kernel_time(kernel, *device_, around_, sheet_.about(kernel.label));
+            time.overhead *= pieces_ * host_.runtime.gpu.empty_kernel;
+            cost.launches += time.launches * pieces_;
+            const double calls = pieces_ * (kernel.kind == Kind::counts ? kernel.passes : 1);
+            cycles +=
+                compiled ? 0 : cold_ * calls * dispatch_cycles(kernel, library_, host_.traits);
+            // A kernel starts when both its launch and the kernel before it are done. Of many
+            // launches by one routine, only the first is waited for.
+            const double queued = cycles / rate_ + cost.launches * launch;
+            const double first_queued =
+                queued - (queued - busy) * (1 - 1 / (time.launches * pieces_));
+            if (first_queued > cost.seconds()) {
+                cost.lead_host = first_queued;
+                cost.lead_device = 0;
+            }
+            cost.lead_device += time.overhead + time.arithmetic + time.memory;
+            if (queued > cost.seconds()) {
+                cost.lead_host = queued;
+                cost.lead_device = 0;
+            }
+            busy = queued;
+
+            const double widened = widening(kernel, host_);
+            calls_widened = kernel.unsure ? widened : calls_widened;
+            const bool routine = is_library(kernel.kind);
+            host_.spreads.add(cost.device, routine ? Factor::gpu_library : Factor::gpu_arithmetic,
+                              time.arithmetic, widened);
+            host_.spreads.add(cost.device, routine ? Factor::gpu_library : Factor::gpu_memory,
+                              time.memory, widened);
+            tally_.add(kernel, time, runs, cost);
+        }
+        host_.spreads.add(cost.device, Factor::launches, cost.overhead, calls_widened);
+        const double dispatch =
+            sheet_.note("dispatch", "[cycles] / [interpreter speed] + [launches] × [launch]",
+                        {{cycles}, {rate_, Unit::hertz}, {cost.launches}, {launch, Unit::seconds}},
+                        cycles / rate_ + cost.launches * launch);
+        host_.spreads.add(cost.host, Factor::launches, dispatch, calls_widened);
+        cost.lead_host = call_.kernels.of(block).empty() ? dispatch : cost.lead_host;
+        if (!block.waits) {
+            return cost;
+        }
+        cost = cost.as_waited_for();
+        if (in_loop && host_.traits.fuses) {
+            // The runtime copies a flag and waits by itself. A read from Python is a step of the
+            // plan.
+            const double read = device_->gpu.sync_time + 2 * launch_time(*device_);
+            host_.spreads.add(cost.host, Factor::launches, read);
+            cost.lead_host += read;
+        }
+        cost.waits = true;
+        return cost;
+    }
+
+    const plan::Call& call_;
+    const Host& host_;
+    const Device* device_; ///< null for a run on the CPU
+    const Surroundings& around_;
+    double pieces_;
+    const Sheet& sheet_;
+    const profiles::Library& library_;
+    double cold_;
+    double rate_;
+    double entry_ = 0; ///< cycles that the next block starts with
+    Tally tally_;
+};
 
 } // namespace
 
@@ -120,6 +302,7 @@ void CallCost::replace_device(const Time& time) {
     overhead = 0;
     lead_device = seconds;
     lead_host = 0;
+    python = 0;
     host = {};
 }
 
@@ -128,40 +311,53 @@ void CallCost::replace_host(const Time& time) {
     lead_host = time.seconds();
 }
 
+// The queue ends with its longest path, on which the GPU waits for the host up to some kernel and
+// is busy from then on.
+void CallCost::enqueue(const CallCost& next, double times) {
+    const double each_host = next.host.seconds();
+    const double each_device = next.device.seconds();
+    const double first = std::min(1.0, times);
+    const double host_path = host.seconds() + first * next.lead_host +
+                             (each_host > each_device ? (times - first) * each_host : 0);
+    const double device_path =
+        first * next.lead_device + (each_host > each_device ? 0 : (times - first) * each_device);
+    lead_device += times * each_device;
+    if (host_path + device_path > seconds()) {
+        lead_host = host_path;
+        lead_device = device_path;
+    }
+    host.add(next.host, times);
+    device.add(next.device, times);
+    for (double CallCost::*sum :
+         {&CallCost::compute, &CallCost::memory, &CallCost::overhead, &CallCost::python,
+          &CallCost::flops, &CallCost::bytes, &CallCost::launches}) {
+        this->*sum += next.*sum * times;
+    }
+}
+
+CallCost CallCost::as_waited_for() const {
+    const double of_host = lead_host > 0 ? lead_host / host.seconds() : 0;
+    const double of_device = lead_device > 0 ? lead_device / device.seconds() : 0;
+    CallCost waited = *this;
+    waited.host = waited.device = {};
+    waited.host.add(host, of_host);
+    waited.device.add(device, of_device);
+    waited.compute *= of_device;
+    waited.memory *= of_device;
+    waited.overhead *= of_device;
+    waited.python *= of_host;
+    return waited;
+}
+
+void CallCost::add_python(const Time& time) {
+    host.add(time);
+    lead_host += time.seconds();
+    python += time.seconds();
+}
+
 CallCost cpu_call_cost(const plan::Call& call, const Host& host, const Surroundings& around,
                        const Sheet& sheet) {
-    const profiles::CpuLibrary& library = host.runtime.cpu;
-    Tally tally;
-    CallCost& cost = tally.cost;
-    double cycles =
-        around.compiled_loop ? library.loop_call : entry_cycles(call, library, host.traits);
-    for (const Kernel& kernel : call.kernels.list) {
-        if (around.compiled_loop) {
-            constexpr double inlined_bytes = 1024; // XLA compiles a loop of tinier kernels as one
-            cycles += dispatch_cycles(kernel, library, host.traits) *
-                      std::min(1.0, kernel.bytes() / inlined_bytes);
-        } else {
-            cycles += kernel.scalar && !host.traits.fuses
-                          ? library.scalar_call
-                          : dispatch_cycles(kernel, library, host.traits);
-        }
-        const KernelTime time = cpu_kernel_time(kernel, host, around, sheet.about(kernel.label));
-        const double widened = widening(kernel, host);
-        host.spreads.add(cost.host,
-                         is_library(kernel.kind) ? Factor::cpu_library : Factor::cpu_arithmetic,
-                         time.arithmetic, widened);
-        host.spreads.add(cost.host, Factor::cpu_memory, time.memory, widened);
-        host.spreads.add(cost.host, Factor::page_faults, time.faults);
-        tally.add(kernel, time);
-    }
-    cycles *= 1 + library.cold_calls * cold_share(host, around);
-    const double rate = call_rate(host);
-    cost.overhead += sheet.note("calls", "[cycles] / [interpreter speed]",
-                                {{cycles}, {rate, Unit::hertz}}, cycles / rate);
-    host.spreads.add(cost.host, Factor::cpu_calls, cost.overhead);
-    cost.launches = static_cast<double>(call.kernels.list.size());
-    cost.lead_host = cost.host.seconds();
-    return cost;
+    return BlockPricer(call, host, nullptr, around, 1, sheet).run();
 }
 
 // The driver runs on the host, so a quoted launch time scales with the host's speed.
@@ -174,56 +370,7 @@ double launch_time(const Device& device) {
 
 CallCost gpu_call_cost(const plan::Call& call, const Device& device, const Surroundings& around,
                        double pieces, const Sheet& sheet) {
-    const Host& host = device.host;
-    const profiles::GpuLibrary& library = host.runtime.gpu;
-    const double rate = call_rate(host);
-    const double cold = 1 + library.cold_calls * cold_share(host, around);
-    const double launch =
-        launch_time(device) * (around.compiled_loop ? host.runtime.common.graph_launch : 1);
-    Tally tally;
-    CallCost& cost = tally.cost;
-    double cycles =
-        pieces * (around.compiled_loop ? library.loop_call
-                                       : cold * entry_cycles(call, library, host.traits));
-    double busy = 0;
-    for (const Kernel& kernel : call.kernels.list) {
-        KernelTime time = gpu_kernel_time(kernel, device, around, sheet.about(kernel.label));
-        time.overhead *= pieces * library.empty_kernel;
-        cost.launches += time.launches * pieces;
-        const double calls = pieces * (kernel.kind == Kind::counts ? kernel.passes : 1);
-        cycles +=
-            around.compiled_loop ? 0 : cold * calls * dispatch_cycles(kernel, library, host.traits);
-        // A kernel starts when both its launch and the kernel before it are done. Of many launches
-        // by one routine, only the first is waited for.
-        const double queued = cycles / rate + cost.launches * launch;
-        const double first_queued = queued - (queued - busy) * (1 - 1 / (time.launches * pieces));
-        const double seconds = time.overhead + time.arithmetic + time.memory;
-        if (first_queued > cost.seconds()) {
-            cost.lead_host = first_queued;
-            cost.lead_device = 0;
-        }
-        cost.lead_device += seconds;
-        if (queued > cost.seconds()) {
-            cost.lead_host = queued;
-            cost.lead_device = 0;
-        }
-        busy = queued;
-
-        const double widened = widening(kernel, host);
-        const bool routine = is_library(kernel.kind);
-        host.spreads.add(cost.device, routine ? Factor::gpu_library : Factor::gpu_arithmetic,
-                         time.arithmetic, widened);
-        host.spreads.add(cost.device, routine ? Factor::gpu_library : Factor::gpu_memory,
-                         time.memory, widened);
-        tally.add(kernel, time);
-    }
-    host.spreads.add(cost.device, Factor::launches, cost.overhead);
-    const double dispatch =
-        sheet.note("dispatch", "[cycles] / [interpreter speed] + [launches] × [launch]",
-                   {{cycles}, {rate, Unit::hertz}, {cost.launches}, {launch, Unit::seconds}},
-                   cycles / rate + cost.launches * launch);
-    host.spreads.add(cost.host, Factor::launches, dispatch);
-    cost.lead_host = call.kernels.list.empty() ? dispatch : cost.lead_host;
+    const CallCost cost = BlockPricer(call, device.host, &device, around, pieces, sheet).run();
     sheet.note("one run", "[dispatch that the GPU waits for] + [kernels from then on]",
                {{cost.lead_host, Unit::seconds}, {cost.lead_device, Unit::seconds}},
                cost.seconds());

@@ -17,6 +17,8 @@ struct CallCost {
     /// Launches run ahead of kernels, so an idle GPU is done after only these parts of the two.
     double lead_host = 0;
     double lead_device = 0;
+    double python = 0;  ///< the part of `host` in a GPU run that is the program's own work
+    bool waits = false; ///< the host waits inside it, so `host` and `device` follow each other
 
     double flops = 0;
     double bytes = 0;
@@ -26,6 +28,16 @@ struct CallCost {
 
     /// One run alone, without its reads.
     [[nodiscard]] double seconds() const { return lead_host + lead_device; }
+    /// What a run occupies its side for, among others like it.
+    [[nodiscard]] double occupied() const {
+        return waits ? seconds() : std::max(host.seconds(), device.seconds());
+    }
+    /// Appends `times` runs of `next`, as to a queue that the GPU works off.
+    void enqueue(const CallCost& next, double times);
+    /// Only those parts of the host's and the GPU's time that an idle GPU is done after.
+    [[nodiscard]] CallCost as_waited_for() const;
+    /// Work of the program's own, before the first launch.
+    void add_python(const Time& time);
     /// Makes the kernels take `time`, split between arithmetic and memory as before.
     void replace_device(const Time& time);
     void replace_host(const Time& time);

@@ -27,26 +27,6 @@ struct Waited {
     }
 };
 
-/// Appends `times` runs of `next` to a queue. The queue ends with its longest path, on which the
-/// GPU waits for the host up to some kernel and is busy from then on.
-void enqueue(CallCost& queue, const CallCost& next, double times) {
-    const double host = next.host.seconds();
-    const double device = next.device.seconds();
-    const double lead_host =
-        queue.host.seconds() + next.lead_host + (host > device ? (times - 1) * host : 0);
-    const double lead_device = next.lead_device + (host > device ? 0 : (times - 1) * device);
-    queue.lead_device += times * device;
-    if (lead_host + lead_device > queue.seconds()) {
-        queue.lead_host = lead_host;
-        queue.lead_device = lead_device;
-    }
-    queue.host.add(next.host, times);
-    queue.device.add(next.device, times);
-    queue.compute += next.compute * times;
-    queue.memory += next.memory * times;
-    queue.overhead += next.overhead * times;
-}
-
 /// A stretch of a job: what it has waited for, and what is still queued at its end.
 struct Stretch {
     Waited waited;
@@ -68,12 +48,7 @@ public:
             Stretch batch;
             walk(batch, like.before);
             enter_loop(batch);
-            walk(batch, like.first);
-            if (job_.plan.iterations > 1) {
-                Stretch steady;
-                walk(steady, like.steady);
-                append(batch, steady, job_.plan.iterations - 1);
-            }
+            walk(batch, like.iterations);
             walk(batch, like.after);
             if (job_.overlap && &like == job_.plan.batches.data()) {
                 first = batch;
@@ -110,37 +85,36 @@ private:
         if (job_.compiled_loop) {
             CallCost entry{.lead_host = library_.call / rate_ + launch_time(job_.device)};
             host_.spreads.add(entry.host, Factor::launches, entry.lead_host);
-            enqueue(stretch.queue, entry, 1);
+            stretch.queue.enqueue(entry, 1);
         }
     }
 
     /// Waits until the GPU is idle.
     void drain(Stretch& stretch) const {
-        const CallCost& queue = stretch.queue;
-        if (queue.seconds() <= 0) {
+        if (stretch.queue.seconds() <= 0) {
             return;
         }
-        const double of_host = queue.lead_host > 0 ? queue.lead_host / queue.host.seconds() : 0;
-        const double of_device =
-            queue.lead_device > 0 ? queue.lead_device / queue.device.seconds() : 0;
-        stretch.waited.gpu.add(queue.host, of_host);
-        stretch.waited.gpu.add(queue.device, of_device);
-        stretch.waited.parts.compute += queue.compute * of_device;
-        stretch.waited.parts.memory += queue.memory * of_device;
-        stretch.waited.parts.launch += queue.lead_host + queue.overhead * of_device;
+        const double asleep = stretch.queue.device.seconds();
+        const CallCost waited = stretch.queue.as_waited_for();
+        stretch.waited.gpu.add(waited.host);
+        stretch.waited.gpu.add(waited.device);
+        stretch.waited.parts.add({.compute = waited.compute,
+                                  .memory = waited.memory,
+                                  .launch = waited.lead_host - waited.python + waited.overhead,
+                                  .host = waited.python});
         // A thread that has had time to fall asleep must be woken.
-        add_launch(stretch.waited, std::min(library_.sleep / rate_, queue.device.seconds()));
+        add_launch(stretch.waited, std::min(library_.sleep / rate_, asleep));
         stretch.queue = {};
     }
 
     void append(Stretch& stretch, Stretch& next, double times) const {
         if (!next.blocks) {
-            enqueue(stretch.queue, next.queue, times);
+            stretch.queue.enqueue(next.queue, times);
             return;
         }
         drain(stretch);
-        stretch.waited.add(next.waited, 1);
-        stretch.queue = next.queue;
+        stretch.waited.add(next.waited, std::min(1.0, times));
+        stretch.queue.enqueue(next.queue, std::min(1.0, times));
         stretch.blocks = true;
         if (times > 1) {
             drain(next);
@@ -174,15 +148,28 @@ private:
 
     void run_call(Stretch& stretch, const plan::Step& step) const {
         const CallCost& cost = job_.calls[step.index];
-        const bool on_gpu = job_.plan.calls[step.index].on_gpu;
+        const plan::Call& call = job_.plan.calls[step.index];
         const double io = cost.io.seconds();
-        if (io > 0 || (!on_gpu && cost.seconds() > 0)) {
+        if (call.runs_ahead) {
+            stretch.queue.enqueue({.host = cost.host,
+                                   .lead_host = cost.host.seconds(),
+                                   .python = cost.host.seconds()},
+                                  step.times);
+            return;
+        }
+        if (io > 0 || (!call.on_gpu && cost.seconds() > 0)) {
             block(stretch);
             stretch.waited.loader.add(cost.io, step.times);
             stretch.waited.parts.io += io * step.times;
         }
-        if (on_gpu) {
-            enqueue(stretch.queue, cost, step.times);
+        if (cost.waits) {
+            Stretch run{.queue = cost};
+            block(run);
+            stretch.queue.enqueue(cost, 1);
+            block(stretch);
+            stretch.waited.add(run.waited, step.times - 1);
+        } else if (call.on_gpu) {
+            stretch.queue.enqueue(cost, step.times);
         } else {
             stretch.waited.loader.add(cost.host, step.times);
             stretch.waited.parts.host += cost.host.seconds() * step.times;
@@ -195,6 +182,10 @@ private:
             const bool download = step.does == plan::Step::Does::download;
             if (step.does == plan::Step::Does::run) {
                 run_call(stretch, step);
+            } else if (step.does == plan::Step::Does::loop) {
+                Stretch body;
+                walk(body, step.body);
+                append(stretch, body, step.times);
             } else {
                 copy(stretch, step, download && !downloading);
             }

@@ -36,24 +36,29 @@ struct Times {
     bool in_loop = false; ///< it recurs in every iteration
 };
 
-/// Calls `visit(step, times)` for every step of a plan.
-template <typename Visit> void for_each_step(const plan::Plan& plan, const Visit& visit) {
-    const auto walk = [&](const plan::Pass& pass, const Times& times) {
-        for (const plan::Step& step : pass) {
-            visit(step,
-                  Times{times.by_worker * step.times, times.in_job * step.times, times.in_loop});
+template <typename Visit>
+void for_each_step(const plan::Pass& pass, const Times& times, const Visit& visit) {
+    for (const plan::Step& step : pass) {
+        const bool loop = step.does == plan::Step::Does::loop;
+        const Times often{times.by_worker * step.times, times.in_job * step.times,
+                          times.in_loop || (loop && step.times >= 1)};
+        if (loop) {
+            for_each_step(step.body, often, visit);
+        } else {
+            visit(step, often);
         }
-    };
-    walk(plan.before, {1, plan.workers});
-    for (const plan::Batches& batches : plan.batches) {
-        const Times each{batches.count, batches.count_in_job};
-        const double later = plan.iterations - 1;
-        walk(batches.before, each);
-        walk(batches.first, each);
-        walk(batches.steady, {each.by_worker * later, each.in_job * later, true});
-        walk(batches.after, each);
     }
-    walk(plan.after, {1, plan.workers});
+}
+
+/// Calls `visit(step, times)` for every run and copy of a plan.
+template <typename Visit> void for_each_step(const plan::Plan& plan, const Visit& visit) {
+    for_each_step(plan.before, {1, plan.workers}, visit);
+    for (const plan::Batches& batches : plan.batches) {
+        for (const plan::Pass* pass : {&batches.before, &batches.iterations, &batches.after}) {
+            for_each_step(*pass, {batches.count, batches.count_in_job}, visit);
+        }
+    }
+    for_each_step(plan.after, {1, plan.workers}, visit);
 }
 
 JobCost cpu_job_cost(const plan::Plan& plan, std::span<const CallCost> calls, const Host& host,

@@ -39,6 +39,18 @@ std::vector<Binding> bindings_of(const std::vector<workload::Name>& names,
     return bindings;
 }
 
+/// What a traced line's code reads or writes, and the arrays that the stage names beside it.
+std::vector<Binding> with_flows(std::vector<Binding> bindings,
+                                const std::vector<workload::Name>& names,
+                                const Environment& environment) {
+    for (Binding& flow : bindings_of(names, environment)) {
+        if (std::ranges::find(bindings, flow.symbol, &Binding::symbol) == bindings.end()) {
+            bindings.push_back(std::move(flow));
+        }
+    }
+    return bindings;
+}
+
 /// Counted arithmetic is in fp64 if one of the stage's arrays is, and not if they are all narrower.
 DType precision_of(const Call& call, DType usual) {
     DType precision = usual;
@@ -184,7 +196,9 @@ Call make_call(const Request& request, std::size_t stage_index, const Environmen
         stage.code.empty() && !stage.flops && !stage.bytes && !stage.cpu_time && !stage.gpu_time;
     Call call{.stage = stage_index,
               .batch = environment.batch,
-              .on_gpu = request.gpu_version && !stage.on_host && !stage.skip && !only_io};
+              .on_gpu = request.gpu_version && !stage.on_host && !stage.skip && !only_io,
+              .runs_ahead = stage.on_host && !stage.at.empty() && !stage.io &&
+                            !request.workload.transfer.overlap};
     if (stage.code.empty()) {
         describe_counts(request, environment, call);
     } else {
@@ -194,12 +208,22 @@ Call make_call(const Request& request, std::size_t stage_index, const Environmen
         if (lowered.batch != environment.batch ||
             lowered.keeps_float_width != environment.keeps_float_width ||
             !still_hold(lowered.reads, environment.values)) {
-            lowered = lower(stage, environment);
+            Lowered fresh = lower(stage, environment);
+            if (lowered.batch >= 0 && request.keeps_calls) {
+                fresh.calls = std::move(lowered.calls);
+            }
+            lowered = std::move(fresh);
         }
-        call.kernels = kernels_of(lowered.graph, request.traits[stage_index], call.on_gpu);
-        call.per_item = lowered.graph.per_item;
-        call.reads = lowered.reads;
-        call.writes = lowered.writes;
+        const profiles::Traits& traits = request.traits[stage_index];
+        if (lowered.faults.empty()) {
+            call.kernels = kernels_of(lowered.graph, traits, call.on_gpu);
+        }
+        call.kernels.python_steps = traits.fuses ? 0 : lowered.python_steps;
+        call.kernels.peak_bytes += lowered.piled_bytes;
+        call.findings = lowered.findings;
+        call.faults = lowered.faults;
+        call.reads = with_flows(lowered.reads, stage.reads, environment);
+        call.writes = with_flows(lowered.writes, stage.writes, environment);
         for (const Binding& binding : call.reads) {
             call.array_bytes += binding.bytes;
         }

@@ -1,6 +1,7 @@
 #include "plan/fusion.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 // The rules are those of XLA's fusion passes, which a programmer follows too: an elementwise
@@ -106,6 +107,7 @@ private:
     /// Whether a stored result can come from the loop of the kernel that runs next.
     [[nodiscard]] bool can_merge(const Operation& operation) const {
         if (!traits_.merges_loops || fusion_.leaders.empty() ||
+            graph_.operations[fusion_.leaders.back()].segment != operation.segment ||
             (operation.base != nowhere && !traits_.written_by_hand) ||
             uses_[operation.result].last_unaligned == fusion_.leaders.size() - 1) {
             return false;
@@ -126,14 +128,31 @@ private:
                (operation.elements == leader.elements || operation.elements == results(leader));
     }
 
+    static bool one_call(const Operation& a, const Operation& b) {
+        return a.one_kernel && b.one_kernel && a.call == b.call && a.segment == b.segment;
+    }
+
+    static std::tuple<bool, double, bool> weight_of(const Operation& operation) {
+        const bool routine = operation.kind != Kind::map && operation.kind != Kind::reduce;
+        return {routine, routine ? operation.flops : operation.elements,
+                operation.kind == Kind::reduce};
+    }
+
     void place(std::uint32_t index) {
         const Operation& operation = graph_.operations[index];
         Placement& placement = fusion_.placements[index];
-        if (can_inline(operation)) {
+        // Of a call that is one kernel, the last operation starts it and the weightiest leads it.
+        const bool joins = index + 1 < graph_.operations.size() &&
+                           one_call(operation, graph_.operations[index + 1]);
+        if (!operation.one_kernel && can_inline(operation)) {
             placement.kernels = uses_[operation.result].kernels;
             placement.stored = false;
         } else {
-            if (!can_merge(operation)) {
+            if (joins) {
+                std::uint32_t& leader = fusion_.leaders.back();
+                leader =
+                    weight_of(operation) > weight_of(graph_.operations[leader]) ? index : leader;
+            } else if (operation.one_kernel || !can_merge(operation)) {
                 fusion_.leaders.push_back(index);
             } else if (operation.kind == Kind::reduce) {
                 fusion_.leaders.back() = index;
@@ -159,7 +178,9 @@ private:
                 operation.kind == Kind::gather && &access != &operation.reads.front();
             const bool same_call =
                 traits_.fuses_library_calls && graph_.operations[producer].call == operation.call;
-            const bool fusible = (takes_producers || is_index) && (traits_.fuses || same_call);
+            const bool fusible = one_call(graph_.operations[producer], operation) ||
+                                 ((takes_producers || is_index) && (traits_.fuses || same_call) &&
+                                  graph_.operations[producer].segment == operation.segment);
             Use& use = uses_[access.buffer];
             use.must_store = use.must_store || !fusible;
             use.reuse = std::max(use.reuse, access.reuse * inherited.reuse);

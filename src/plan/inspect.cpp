@@ -2,22 +2,49 @@
 
 #include "ops/operations.hpp"
 #include "plan/plan.hpp"
+#include "plan/programs.hpp"
 
 #include <algorithm>
 
 namespace gpuadvise::plan {
 
 std::string_view canonical_operation(std::string_view name) {
-    const Entry* entry = find_old(name);
-    return entry != nullptr ? entry->name : std::string_view();
+    const Row* row = find_operation(name);
+    return row != nullptr ? row->name() : std::string_view();
 }
 
 std::vector<std::string_view> operation_names() {
     std::vector<std::string_view> names;
-    for (const Entry& entry : operation_table()) {
-        names.push_back(entry.name);
+    for (const Family& family : families()) {
+        for (const Row& row : family.rows) {
+            if (find_operation(row.name()) == &row) {
+                names.push_back(row.name());
+            }
+        }
     }
     return names;
+}
+
+std::vector<Calls> programs_of(const workload::Workload& workload, double batch,
+                               bool keeps_float_width) {
+    const Symbols symbols(workload);
+    const std::vector traits(workload.stages.size(),
+                             profiles::Traits{.keeps_float_width = keeps_float_width});
+    std::vector<KeptGraphs> lowered(workload.stages.size());
+    make_plan({.workload = workload,
+               .symbols = symbols,
+               .traits = traits,
+               .items = batch,
+               .batch = batch,
+               .stated_batch = {batch, batch},
+               .lowered = lowered,
+               .keeps_calls = true});
+    std::vector<Calls> programs;
+    programs.reserve(lowered.size());
+    for (KeptGraphs& kept : lowered) {
+        programs.push_back(std::move(kept.front().calls));
+    }
+    return programs;
 }
 
 std::vector<std::map<std::string, ArrayType>>

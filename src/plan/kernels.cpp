@@ -17,6 +17,18 @@ void widen_work(Work& work, double factor) {
     }
 }
 
+void widen_kernel(Kernel& kernel, double factor) {
+    widen_work(kernel, factor);
+    for (double* count :
+         {&kernel.read_bytes, &kernel.recent_bytes, &kernel.write_bytes, &kernel.rewritten_bytes,
+          &kernel.footprint, &kernel.fresh_bytes, &kernel.updated}) {
+        *count *= factor;
+    }
+    for (double& count : kernel.evaluations) {
+        count *= factor;
+    }
+}
+
 /// All that one kernel reads of one buffer.
 struct Traffic {
     std::uint32_t kernel = 0;
@@ -64,9 +76,11 @@ public:
             kernel.footprint = kernel.bytes() - kernel.rewritten_bytes;
         }
         find_peak();
+        for (const Buffer& buffer : graph_.buffers) {
+            input_bytes_ += buffer.producer == nowhere ? buffer.bytes : 0;
+        }
+        result_.block = block_of(0, 1, 1);
         if (!traits_.fuses) {
-            result_.views = graph_.segments.front().views;
-            result_.wrapper_steps = graph_.segments.front().wrapper_steps;
             for (const std::uint32_t leader : fusion_.leaders) {
                 result_.routines.set(routine_of(graph_.operations[leader]));
             }
@@ -79,6 +93,67 @@ private:
         std::uint32_t first = nowhere; ///< the kernel that allocates it
         std::uint32_t last = 0;
     };
+
+    /// Takes the segments of one pass, from the next one on. `runs` is how often the stage makes
+    /// the pass, and `width` how many passes of the loops around it run as one.
+    Block block_of(std::uint32_t pass, double runs, double width) {
+        if (graph_.segments.size() == 1) {
+            return leaf(runs, width);
+        }
+        Block block;
+        while (next_segment_ < graph_.segments.size()) {
+            std::uint32_t inner = graph_.segments[next_segment_].passes;
+            while (inner > pass && graph_.passes[inner].parent != pass) {
+                inner = graph_.passes[inner].parent;
+            }
+            if (inner < pass) {
+                break;
+            }
+            Block part;
+            if (inner == pass) {
+                part = leaf(runs, width);
+            } else {
+                // Whoever writes loops by hand gives each independent pass a thread.
+                const Passes& passes = graph_.passes[inner];
+                const double together =
+                    traits_.written_by_hand ? std::max(1.0, passes.side_by_side) : 1;
+                part = block_of(inner, runs * passes.times / together, width * together);
+                part.times = passes.times / together;
+            }
+            const bool idle = part.inner.empty() && result_.of(part).empty() &&
+                              part.views + part.wrapper_steps == 0 && !part.waits;
+            if (!idle && part.times > 0) {
+                block.inner.push_back(std::move(part));
+            }
+        }
+        block.end = 0;
+        return block;
+    }
+
+    Block leaf(double runs, double width) {
+        const Segment& segment = graph_.segments[next_segment_];
+        Block block{.first = next_kernel_};
+        for (; next_kernel_ < fusion_.leaders.size() &&
+               graph_.operations[fusion_.leaders[next_kernel_]].segment == next_segment_;
+             ++next_kernel_) {
+            if (Kernel& kernel = result_.list[next_kernel_]; width > 1) {
+                kernel.rows = kernel.scalar ? 0 : kernel.rows;
+                kernel.scalar = false;
+                kernel.unsure = true;
+                widen_kernel(kernel, width);
+                kernel.footprint = std::min(kernel.footprint, input_bytes_ + result_.peak_bytes);
+            }
+        }
+        block.end = next_kernel_;
+        block.waits = segment.waits && width == 1; // inside a kernel, a value is simply at hand
+        if (!traits_.fuses) {
+            block.views = segment.views;
+            block.wrapper_steps = segment.wrapper_steps;
+        }
+        result_.waits += block.waits && (!traits_.fuses || segment.passes == 0) ? runs : 0;
+        ++next_segment_;
+        return block;
+    }
 
     /// A scratch copy that a kernel makes for itself.
     static void add_copy(Kernel& kernel, double bytes) {
@@ -129,9 +204,10 @@ private:
             kernel.evaluations[function] += free_copy ? 0 : operation.evaluations * operation.items;
             kernel.flops += operation.flops * operation.items;
             kernel.lookups += operation.lookups * operation.items;
+            kernel.unsure = kernel.unsure || operation.unsure;
             kernel.table_bytes = std::max(kernel.table_bytes, operation.table_bytes);
             if (kernel.kind == Kind::map || kernel.kind == Kind::reduce) {
-                kernel.dtype = std::max(kernel.dtype, operation.dtype);
+                kernel.dtype = higher(kernel.dtype, operation.dtype);
                 kernel.rows = std::max(kernel.rows, operation.rows * operation.items);
                 kernel.strided = std::max(kernel.strided, operation.strided * operation.items);
                 kernel.transposed =
@@ -304,6 +380,9 @@ private:
     std::vector<Traffic> traffic_;
     std::vector<std::uint32_t> storage_; ///< by buffer: the one whose memory it lives in
     std::vector<Life> lives_;
+    std::size_t next_segment_ = 0;
+    std::size_t next_kernel_ = 0;
+    double input_bytes_ = 0;
     Kernels result_;
 };
 
@@ -311,15 +390,7 @@ private:
 
 void Kernels::widen(double factor) {
     for (Kernel& kernel : list) {
-        widen_work(kernel, factor);
-        for (double* count :
-             {&kernel.read_bytes, &kernel.recent_bytes, &kernel.write_bytes,
-              &kernel.rewritten_bytes, &kernel.footprint, &kernel.fresh_bytes, &kernel.updated}) {
-            *count *= factor;
-        }
-        for (double& count : kernel.evaluations) {
-            count *= factor;
-        }
+        widen_kernel(kernel, factor);
     }
     peak_bytes *= factor;
     workspace_bytes *= factor;

@@ -34,15 +34,30 @@ struct Kernel : ops::Work {
 /// Which paths through a library some code takes, one bit for each.
 using Routines = std::bitset<256>;
 
+/// Kernels that run one after another, or else the blocks of a loop's body.
+struct Block {
+    double times = 1;      ///< for each run of the block around it
+    std::size_t first = 0; ///< of its kernels
+    std::size_t end = std::numeric_limits<std::size_t>::max();
+    double views = 0;
+    double wrapper_steps = 0;
+    bool waits = false; ///< it ends with the host reading a result
+    std::vector<Block> inner;
+};
+
 /// One run of a stage's code under one runtime.
 struct Kernels {
     std::vector<Kernel> list;
-    double views = 0;
-    double wrapper_steps = 0;
+    Block block;
+    double waits = 0;        ///< that return to Python, in one run
+    double python_steps = 0; ///< see program::Lowered
     Routines routines;
     double peak_bytes = 0;      ///< the most that it holds at once beside its inputs
     double workspace_bytes = 0; ///< the part of that which is a GPU library's
 
+    [[nodiscard]] std::span<const Kernel> of(const Block& part) const {
+        return std::span(list).first(std::min(part.end, list.size())).subspan(part.first);
+    }
     /// The same calls over `factor` times the elements.
     void widen(double factor);
 };

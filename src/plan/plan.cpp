@@ -1,7 +1,7 @@
 #include "plan/plan.hpp"
 
 #include "gpuadvise/core/error.hpp"
-#include "ops/operations.hpp"
+#include "plan/nest.hpp"
 
 #include <fmt/core.h>
 
@@ -23,6 +23,7 @@ struct Residency {
     bool touched = false;   ///< by a stage that ran on the host
     bool per_batch = false; ///< every batch makes its own
     double copied = bytes;  ///< less for a slice, which holds on to all of its array
+    double share = 1;       ///< of the passes, where it was last written in a branch
 };
 
 /// A pile comes down together with the last batch's part of it, where the pass has that.
@@ -48,7 +49,10 @@ public:
     explicit Walker(const Request& request)
         : request_(request), workload_(request.workload), values_(request.symbols.size()),
           arrays_(request.symbols.size()), last_call_(workload_.stages.size(), nowhere),
-          scope_(scope_for(workload_, request.batch)), batch_(request.batch) {
+          scope_(scope_for(workload_, request.batch)), batch_(request.batch),
+          traced_memory_(std::ranges::any_of(workload_.stages, [](const workload::Stage& stage) {
+              return stage.holds.has_value();
+          })) {
         plan_.names = request.symbols.names();
         plan_.held.resize(arrays_.size());
         plan_.iterations = workload_.iterations.whole(scope_);
@@ -56,36 +60,49 @@ public:
 
     Plan run() {
         declare_arrays(false);
-        const std::size_t job_pivot =
-            first_stage_of(Each::iteration, first_stage_of(Each::batch, workload_.stages.size()));
-        run_stages(Each::job, 0, job_pivot, plan_.before);
-        const double full = request_.items > 0 ? std::floor(request_.items / request_.batch) : 1;
-        const double rest = request_.items > 0 ? std::fmod(request_.items, request_.batch) : 0;
-        plan_.batch_count = full + (rest > 0 ? 1 : 0);
-        run_batches(1);
-        const double waiting = waiting_bytes();
-        if (full > 1) {
-            run_batches(full - 1);
-        }
-        const std::vector<Step> piled = piled_outputs();
-        if (rest > 0) {
-            batch_ = rest;
-            scope_["batch"] = rest;
-            run_batches(1);
-        }
-        run_stages(Each::job, job_pivot, workload_.stages.size(), plan_.after);
-        finish(piled);
+        walk(nest_of(workload_), plan_.before);
+        refuse_faults();
+        finish();
         plan_.working_set = plan_.peak_bytes;
-        plan_.peak_bytes += waiting;
+        plan_.peak_bytes += waiting_;
         return std::move(plan_);
     }
 
 private:
-    [[nodiscard]] std::size_t first_stage_of(Each each, std::size_t otherwise) const {
-        const auto& stages = workload_.stages;
-        const auto found = std::find_if(stages.begin(), stages.end(),
-                                        [&](const auto& stage) { return stage.each == each; });
-        return found != stages.end() ? static_cast<std::size_t>(found - stages.begin()) : otherwise;
+    /// Appends to `pass`. What follows a loop with passes of its own goes to `after`.
+    void walk(const Nest& nest, Pass& first_pass, Pass* after = nullptr) {
+        Pass* pass = &first_pass;
+        for (const Nest& part : nest.inner) {
+            switch (part.is) {
+            case Nest::Is::batches:
+                run_all_batches(part);
+                pass = &plan_.after;
+                break;
+            case Nest::Is::iterations:
+                run_iterations(part, plan_.batches.back().iterations);
+                pass = after;
+                break;
+            case Nest::Is::loop:
+                run_loop(part.trips->value(scope_), *pass, [&](Pass& body) { walk(part, body); });
+                break;
+            default:
+                run_stage(part.stage, *pass);
+            }
+        }
+    }
+
+    /// The first pass may find arrays elsewhere than the later ones do, which are all alike.
+    template <typename Body> void run_loop(double trips, Pass& pass, const Body& body) {
+        if (trips >= 1) {
+            body(pass);
+        }
+        if (trips != 1) {
+            Step loop{.does = Step::Does::loop, .times = trips > 1 ? trips - 1 : trips};
+            const double outer = std::exchange(branch_share_, branch_share_ * std::min(1.0, trips));
+            body(loop.body);
+            branch_share_ = outer;
+            pass.push_back(std::move(loop));
+        }
     }
 
     [[nodiscard]] double counted(const Residency& array) const {
@@ -108,11 +125,15 @@ private:
         }
     }
 
-    void note_peak(const Kernels& kernels) {
-        if (live_bytes_ + kernels.peak_bytes > plan_.peak_bytes) {
-            plan_.peak_bytes = live_bytes_ + kernels.peak_bytes;
+    /// A trace has seen when arrays are freed, so its figure stands for the sum over the names.
+    void note_peak(const workload::Stage& stage, const Kernels& kernels) {
+        const double named = traced_memory_ ? 0 : live_bytes_;
+        const double more =
+            stage.holds ? stage.holds->value(scope_) + kernels.workspace_bytes : kernels.peak_bytes;
+        if (named + more > plan_.peak_bytes) {
+            plan_.peak_bytes = named + more;
             plan_.workspace = kernels.workspace_bytes;
-            plan_.temporaries = kernels.peak_bytes - kernels.workspace_bytes;
+            plan_.temporaries = more - kernels.workspace_bytes;
         }
     }
 
@@ -135,8 +156,9 @@ private:
         Residency array = arrays_[symbol];
         bool& there = to_gpu ? array.on_gpu : array.on_host;
         if (!there && array.bytes > 0) {
-            pass.push_back({to_gpu ? Step::Does::upload : Step::Does::download, symbol, times,
-                            array.copied, values_[symbol].tensor.nonzeros > 0});
+            pass.push_back({to_gpu ? Step::Does::upload : Step::Does::download, symbol,
+                            times * std::min(1.0, array.share / branch_share_), array.copied,
+                            values_[symbol].tensor.nonzeros > 0});
             array.bytes = to_gpu ? array.copied : array.bytes;
         }
         there = true;
@@ -160,8 +182,12 @@ private:
             index = static_cast<std::uint32_t>(plan_.calls.size());
             plan_.calls.push_back(make_call(request_, stage,
                                             {request_.symbols, values_, scope_, workload_.precision,
-                                             batch_, request_.traits[stage].keeps_float_width}));
+                                             batch_, request_.traits[stage].keeps_float_width,
+                                             library_of(workload_, workload_.stages[stage]),
+                                             request_.keeps_calls, &steps_}));
             const Call& call = plan_.calls.back();
+            plan_.shapes_drift = plan_.shapes_drift || call.findings.shapes_drift;
+            note_faults(call.faults);
             for (const Kernel& kernel :
                  call.on_gpu ? std::span(call.kernels.list) : std::span<const Kernel>()) {
                 plan_.uses_blas = plan_.uses_blas || kernel.kind == Kind::product ||
@@ -175,6 +201,7 @@ private:
     void run_call(std::size_t stage, double times, Pass& pass) {
         const std::uint32_t index = call_for(stage);
         const Call& call = plan_.calls[index];
+        const workload::Stage& declared = workload_.stages[stage];
         for (const Binding& read : call.reads) {
             if (read.bytes > 0) {
                 fetch(read.symbol, call.on_gpu, times, pass);
@@ -186,17 +213,29 @@ private:
             if (!request_.traits[stage].allocates) {
                 release_old_results(call);
             }
-            note_peak(call.kernels);
+            note_peak(declared, call.kernels);
         }
         for (const Binding& write : call.writes) {
             values_[write.symbol] = write.value;
-            const bool declared = write.symbol < workload_.arrays.size();
-            const bool per_batch = declared ? workload_.arrays[write.symbol].batched
-                                            : workload_.stages[stage].each != Each::job;
+            const bool per_batch = write.symbol < workload_.arrays.size()
+                                       ? workload_.arrays[write.symbol].batched
+                                       : declared.each != Each::job;
             update(write.symbol, {write.bytes, !call.on_gpu, call.on_gpu, !call.on_gpu, per_batch,
-                                  std::min(write.bytes, bytes_in(write.value))});
+                                  std::min(write.bytes, bytes_in(write.value)), branch_share_});
         }
-        note_peak({});
+        if (!traced_memory_) {
+            note_peak(declared, {});
+        }
+        if (call.on_gpu && call.kernels.waits > 0) {
+            if (plan_.names.size() == arrays_.size()) {
+                for (const workload::Stage& waiter : workload_.stages) {
+                    plan_.names.emplace_back(waiter.name);
+                }
+            }
+            pass.push_back({Step::Does::download,
+                            static_cast<std::uint32_t>(arrays_.size() + stage),
+                            times * call.kernels.waits, sizeof(double)});
+        }
         if (call.on_gpu) {
             evict(call.writes, times, pass);
             evict(call.reads, times, pass);
@@ -212,18 +251,33 @@ private:
         }
     }
 
-    void run_stages(Each each, std::size_t from, std::size_t to, Pass& pass) {
-        for (std::size_t index = from; index < to; ++index) {
-            const workload::Stage& stage = workload_.stages[index];
-            if (stage.each == each) {
-                const bool vectorised =
-                    request_.gpu_version ? stage.vectorised.gpu : stage.vectorised.cpu;
-                const double repeat = vectorised ? 1 : stage.repeat.whole(scope_);
-                run_call(index, 1, pass);
-                if (repeat > 1) {
-                    run_call(index, repeat - 1, pass);
-                }
+    /// Reading goes on after a fault, so that one run reports them all.
+    void note_faults(const std::vector<Diagnostic>& faults) {
+        for (const Diagnostic& fault : faults) {
+            if (std::ranges::none_of(faults_, [&](const Diagnostic& known) {
+                    return known.message == fault.message;
+                })) {
+                faults_.push_back(fault);
             }
+        }
+        if (constexpr std::size_t most = 20; faults_.size() >= most) {
+            refuse_faults();
+        }
+    }
+
+    void refuse_faults() const {
+        if (!faults_.empty()) {
+            throw InputError(faults_);
+        }
+    }
+
+    void run_stage(std::size_t index, Pass& pass) {
+        const workload::Stage& stage = workload_.stages[index];
+        const bool vectorised = request_.gpu_version ? stage.vectorised.gpu : stage.vectorised.cpu;
+        const double repeat = vectorised ? 1 : stage.repeat.whole(scope_);
+        run_call(index, 1, pass);
+        if (repeat > 1) {
+            run_call(index, repeat - 1, pass);
         }
     }
 
@@ -233,15 +287,20 @@ private:
         }
     }
 
-    void run_iteration(Pass& pass) {
-        run_stages(Each::iteration, 0, workload_.stages.size(), pass);
-        if (request_.pattern == Pattern::per_iteration) {
-            fetch_outputs(pass);
-            for (std::uint32_t symbol = 0; symbol < arrays_.size(); ++symbol) {
-                if (!stays_on_gpu(symbol)) {
-                    drop_gpu_copy(symbol);
+    void run_iterations(const Nest& iterations, Pass& pass) {
+        run_loop(plan_.iterations, pass, [&](Pass& body) {
+            walk(iterations, body);
+            if (request_.pattern == Pattern::per_iteration) {
+                fetch_outputs(body);
+                for (std::uint32_t symbol = 0; symbol < arrays_.size(); ++symbol) {
+                    if (!stays_on_gpu(symbol)) {
+                        drop_gpu_copy(symbol);
+                    }
                 }
             }
+        });
+        if (plan_.iterations > 1) {
+            note_drift(pass.back().body);
         }
     }
 
@@ -250,23 +309,32 @@ private:
         return workload_.short_form && !request_.symbols.assigned(symbol);
     }
 
-    void run_batches(double count) {
-        Batches batches{.count = count};
+    void run_all_batches(const Nest& nest) {
+        const double full = request_.items > 0 ? std::floor(request_.items / request_.batch) : 1;
+        const double rest = request_.items > 0 ? std::fmod(request_.items, request_.batch) : 0;
+        plan_.batch_count = full + (rest > 0 ? 1 : 0);
+        run_batches(nest, 1);
+        waiting_ = waiting_bytes();
+        if (full > 1) {
+            run_batches(nest, full - 1);
+        }
+        piled_ = piled_outputs();
+        if (rest > 0) {
+            batch_ = rest;
+            scope_["batch"] = rest;
+            run_batches(nest, 1);
+        }
+    }
+
+    void run_batches(const Nest& nest, double count) {
         if (!plan_.batches.empty()) {
             declare_arrays(true);
         }
-        const std::size_t pivot = first_stage_of(Each::iteration, workload_.stages.size());
-        run_stages(Each::batch, 0, pivot, batches.before);
-        run_iteration(batches.first);
-        if (plan_.iterations > 1) {
-            run_iteration(batches.steady);
-            note_drift(batches.steady);
-        }
-        run_stages(Each::batch, pivot, workload_.stages.size(), batches.after);
+        Batches& batches = plan_.batches.emplace_back(Batches{.count = count});
+        walk(nest, batches.before, &batches.after);
         if (request_.pattern == Pattern::per_batch || request_.pattern == Pattern::per_iteration) {
             fetch_outputs(batches.after);
         }
-        plan_.batches.push_back(std::move(batches));
     }
 
     void note_drift(const Pass& steady) {
@@ -324,7 +392,7 @@ private:
         return piled;
     }
 
-    void finish(const std::vector<Step>& piled) {
+    void finish() {
         for (const workload::Name& output : workload_.outputs) {
             if (values_[request_.symbols.find(output.text)].is == Value::Is::none) {
                 throw InputError(
@@ -336,7 +404,7 @@ private:
         if (request_.pattern != Pattern::resident && request_.gpu_version) {
             fetch_outputs(plan_.after);
         }
-        add_to_downloads(piled, plan_.after);
+        add_to_downloads(piled_, plan_.after);
     }
 
     [[nodiscard]] std::vector<std::string_view> defined_names() const {
@@ -356,18 +424,20 @@ private:
     std::vector<std::uint32_t> last_call_; ///< by stage
     workload::Scope scope_;
     double batch_;
+    bool traced_memory_;
     double live_bytes_ = 0;
+    double waiting_ = 0;
+    std::vector<Step> piled_;
+    double branch_share_ = 1;
+    double steps_ = 0;
+    std::vector<Diagnostic> faults_;
     Plan plan_;
 };
 
 } // namespace
 
 Plan make_plan(const Request& request) {
-    try {
-        return Walker(request).run();
-    } catch (const InputError& error) {
-        throw with_unknown_functions(error, request.workload);
-    }
+    return Walker(request).run();
 }
 
 } // namespace gpuadvise::plan

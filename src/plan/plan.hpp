@@ -25,23 +25,27 @@ struct Call {
     std::size_t stage = 0;
     double batch = 0;
     bool on_gpu = false;
-    bool per_item = false; ///< code written for item 0 of a batch is costed for every item
+    /// A traced line on the host. It waits for the GPU only through the copies that it needs.
+    bool runs_ahead = false;
     Kernels kernels;
     double io_bytes = 0;
     double array_bytes = 0; ///< of all that it reads and writes
     std::vector<Binding> reads;
     std::vector<Binding> writes;
+    Findings findings;
+    std::vector<Diagnostic> faults;
 };
 
 struct Step {
-    enum class Does : std::uint8_t { upload, download, run };
+    enum class Does : std::uint8_t { upload, download, run, loop };
 
     Does does = Does::run;
     std::uint32_t index = 0; ///< of the array's symbol, or of the call
     double times = 1;
     double bytes = 0;
     bool sparse = false;
-    double parts = 1; ///< separate arrays, where every batch's output has piled up
+    double parts = 1;       ///< separate arrays, where every batch's output has piled up
+    std::vector<Step> body; ///< of a loop, which makes it `times` times
 };
 using Pass = std::vector<Step>;
 
@@ -50,8 +54,7 @@ struct Batches {
     double count = 1;
     double count_in_job = 1; ///< over all workers
     Pass before;
-    Pass first;  ///< iteration
-    Pass steady; ///< every later iteration
+    Pass iterations; ///< the first, and a loop of the rest
     Pass after;
 };
 
@@ -63,7 +66,8 @@ struct Plan {
     double batch_count = 1;
     double workers = 1; ///< that are busy
     std::vector<Call> calls;
-    std::vector<std::string_view> names; ///< by symbol
+    std::vector<std::string_view>
+        names; ///< by symbol; then by stage, for the values that it waits for
 
     double peak_bytes = 0;  ///< on the GPU; for the CPU version, on the host
     double working_set = 0; ///< the same without what only waits there: other batches' data
@@ -100,6 +104,7 @@ struct Request {
     double streamed_above = std::numeric_limits<double>::infinity();
     /// By stage, where several plans of one workload may share their graphs; else empty.
     std::span<KeptGraphs> lowered;
+    bool keeps_calls = false; ///< in `lowered`, which then holds each stage's first run
 };
 
 /// Throws InputError for bad code or counts.

@@ -1,38 +1,13 @@
 #pragma once
 
-#include "gpuadvise/workload/workload.hpp"
-#include "ops/value.hpp"
+#include "gpuadvise/core/error.hpp"
+#include "program/names.hpp"
+#include "program/program.hpp"
 
-#include <string_view>
-#include <unordered_map>
-#include <vector>
-
-/// Array code to a graph of primitive operations, for the types that its names have on entry.
+/// A stage's code to its program and its graph, for the types that its names have on entry.
 namespace gpuadvise::program {
 
 using namespace ops;
-
-/// Every name that a workload declares or assigns, numbered. Declared arrays come first, in order.
-class Symbols {
-public:
-    /// With `keep_all`, names that no later stage reads outlive their stage too.
-    explicit Symbols(const workload::Workload& workload, bool keep_all = false);
-
-    [[nodiscard]] std::uint32_t find(std::string_view name) const; ///< or `nowhere`
-    [[nodiscard]] std::size_t size() const { return names_.size(); }
-    [[nodiscard]] const std::vector<std::string_view>& names() const { return names_; }
-    [[nodiscard]] bool outlives_stage(std::uint32_t symbol) const { return outlives_[symbol]; }
-    [[nodiscard]] bool assigned(std::uint32_t symbol) const { return assigned_[symbol]; }
-
-private:
-    std::uint32_t add(std::string_view name);
-    void scan(const workload::Stage& stage);
-
-    std::unordered_map<std::string_view, std::uint32_t> numbers_;
-    std::vector<std::string_view> names_;
-    std::vector<bool> outlives_;
-    std::vector<bool> assigned_;
-};
 
 struct Binding {
     std::uint32_t symbol = 0;
@@ -42,12 +17,32 @@ struct Binding {
     double bytes = 0;
 };
 
+/// A figure that only the data could tell, and that the file does not state.
+struct Guess {
+    std::string_view key;  ///< that would state it: "trips" or "share"
+    std::string_view code; ///< the condition or the mask
+    double value = 0;
+};
+
+/// What a report must say about a stage's code.
+struct Findings {
+    std::vector<Guess> guesses;
+    std::vector<Note> notes;
+    bool per_item = false;     ///< code for item 0 of a batch is costed for every item
+    bool shapes_drift = false; ///< an array changes its shape in every pass of a long loop
+};
+
 struct Lowered {
     double batch = -1;              ///< that it was lowered for
     bool keeps_float_width = false; ///< likewise
     Graph graph;
+    Calls calls; ///< where they were asked for
     std::vector<Binding> reads;
     std::vector<Binding> writes; ///< those that outlive the stage
+    double python_steps = 0;     ///< passes of loops, and operations on plain numbers in them
+    double piled_bytes = 0;      ///< that lists gather over the passes which were not evaluated
+    Findings findings;
+    std::vector<Diagnostic> faults; ///< all that could not be read; the rest is then of no use
 };
 
 struct Environment {
@@ -57,10 +52,21 @@ struct Environment {
     DType precision = DType::fp64;
     double batch = 0;
     bool keeps_float_width = false; ///< see profiles::Traits
+    Library library = Library::numpy;
+    bool keeps_calls = false;
+    double* steps = nullptr; ///< of evaluation, over all stages: it has a limit
 };
 
-/// Throws InputError for an unknown name or function, or shapes that do not fit.
+/// Throws InputError only at a limit.
 Lowered lower(const workload::Stage& stage, const Environment& environment);
+
+/// The type of the last statement's value, for code that names only params and `arrays`.
+/// Throws InputError.
+Value type_of(std::string_view code, Library library, const workload::Scope& params,
+              std::span<const std::pair<std::string, Value>> arrays = {});
+
+/// Whose meanings a stage's code has.
+Library library_of(const workload::Workload& workload, const workload::Stage& stage);
 
 double bytes_in(const Value& value);
 /// Whether each name still has the shape and type with which it was read.

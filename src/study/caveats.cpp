@@ -73,7 +73,8 @@ void assume_work(const Evaluation& evaluation, Result& result) {
             fmt::format("a typical share of each peak for {}, so the interval is wider", counted));
     }
     const std::string per_item = stages_where(workload, [&](std::size_t stage) {
-        return call_of(evaluation.gpu, stage).per_item || call_of(evaluation.cpu, stage).per_item;
+        return call_of(evaluation.gpu, stage).findings.per_item ||
+               call_of(evaluation.cpu, stage).findings.per_item;
     });
     if (!per_item.empty()) {
         result.assumptions.push_back(

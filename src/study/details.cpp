@@ -41,13 +41,12 @@ std::vector<StageSide> stage_sides(const Version& version) {
     model::for_each_step(version.plan(), [&](const plan::Step& step, const model::Times& times) {
         if (step.does == plan::Step::Does::run) {
             const model::CallCost& cost = version.calls[step.index];
-            const double host = cost.host.seconds();
             const double device = cost.device.seconds();
             StageSide& side = sides[version.plan().calls[step.index].stage];
             side.runs += times.in_job;
-            side.seconds += std::max(times.by_worker * host, times.in_job * device) +
+            side.seconds += std::max(times.by_worker * cost.occupied(), times.in_job * device) +
                             times.by_worker * cost.io.seconds();
-            side.run_seconds += times.in_job * (std::max(host, device) + cost.io.seconds());
+            side.run_seconds += times.in_job * (cost.occupied() + cost.io.seconds());
         }
     });
     for (StageSide& side : sides) {

@@ -20,7 +20,7 @@ void add_doubt(Time& time, double down, double up) {
 bool states_times(const Workload& workload) {
     return workload.cpu_time || workload.kernel_speedup ||
            std::any_of(workload.stages.begin(), workload.stages.end(), [](const Stage& stage) {
-               return stage.cpu_time || stage.gpu_time || stage.kernel_speedup;
+               return stage.cpu_time || stage.gpu_time || stage.kernel_speedup || stage.python_time;
            });
 }
 
@@ -44,6 +44,13 @@ double size_of_opaque(const Version& version, const plan::Call& call,
         }
     }
     return runs * (bytes > 0 ? bytes : (per_batch ? call.batch : 1));
+}
+
+double python_seconds(const Workload& workload, const plan::Call& call) {
+    const std::optional<workload::Count>& time = workload.stages[call.stage].python_time;
+    return time && !is_opaque(workload.stages[call.stage])
+               ? time->value(plan::scope_for(workload, call.batch))
+               : 0;
 }
 
 Anchor anchor_of(const Version& timed, std::size_t stage, const workload::CountRange& time,
@@ -120,7 +127,8 @@ StatedTimes::StatedTimes(const Version& cpu, const profiles::Catalog& catalog) :
 }
 
 void StatedTimes::read_cpu_times(const Version& timed, const Version& cpu) {
-    const bool same_machine = timed.setup.cpu->id == setup_.cpu->id;
+    const bool same_machine = same_machine_ = timed.setup.cpu->id == setup_.cpu->id;
+    python_slowdown_ = opaque_speed(timed, true) / opaque_speed(cpu, true);
     timed_memory_rate_ = memory_rate(timed.host());
     const Workload& workload = timed.setup.workload;
     const std::vector<std::size_t> positions = positions_in(setup_.workload, workload);
@@ -131,7 +139,11 @@ void StatedTimes::read_cpu_times(const Version& timed, const Version& cpu) {
         const double runs = declared.each == workload::Each::iteration ? timed.repeats(stage) : 0;
         stated += runs * timed.cost_of(stage).io.seconds();
         if (declared.cpu_time && positions[stage] != no_namesake) {
-            const Anchor anchor = anchor_of(timed, stage, *declared.cpu_time, same_machine);
+            Anchor anchor = anchor_of(timed, stage, *declared.cpu_time, same_machine);
+            // Plain Python does not grow with the arrays, so it is kept apart.
+            const double python =
+                python_seconds(workload, timed.plan().calls[timed.typical(stage)]);
+            anchor.seconds = scaled(anchor.seconds, std::max(0.0, 1 - python / anchor.seconds.mid));
             stages_[positions[stage]].cpu = anchor;
             stages_[positions[stage]].cpu_slowdown =
                 opaque_speed(timed, declared.on_host) / opaque_speed(cpu, declared.on_host);
@@ -179,6 +191,13 @@ void StatedTimes::read_gpu_times(const Workload& timed, const profiles::Catalog&
     }
 }
 
+Time StatedTimes::python_time(const Version& version, std::size_t call) const {
+    const double seconds = python_seconds(setup_.workload, version.plan().calls[call]);
+    return seconds > 0 ? opaque_time({{seconds, seconds, seconds}, 0, same_machine_}, 0,
+                                     Factor::stated_cpu_time, python_slowdown_)
+                       : Time();
+}
+
 Time StatedTimes::host_time(const Version& version, std::size_t call) const {
     const plan::Call& planned = version.plan().calls[call];
     const Stage& stage = setup_.workload.stages[planned.stage];
@@ -199,6 +218,7 @@ Time StatedTimes::host_time(const Version& version, std::size_t call) const {
     } else if (known.cpu) {
         time = known.cpu->carried_to(time, Factor::stated_cpu_time);
     }
+    time.add(python_time(version, call));
     return time;
 }
 
@@ -253,6 +273,7 @@ void StatedTimes::adjust_gpu_call(Version& gpu, std::size_t call, const Version&
         const double excess = std::max({1.0, ratio / usual_error, 1 / (ratio * usual_error)});
         add_doubt(cost.device, std::pow(excess, ratio > 1 ? -0.15 : -0.9),
                   std::pow(excess, ratio > 1 ? 0.9 : 0.15));
+        cost.add_python(python_time(gpu, call));
     }
 }
 
@@ -267,7 +288,9 @@ bool StatedTimes::anchors_stage(std::size_t stage) const {
 }
 
 double StatedTimes::mismatch(std::size_t stage) const {
-    if (stages_.empty() || is_opaque(setup_.workload.stages[stage])) {
+    // A trace has seen the work, so there a miss is the model's.
+    if (stages_.empty() || is_opaque(setup_.workload.stages[stage]) ||
+        !setup_.workload.stages[stage].at.empty()) {
         return 1;
     }
     const std::optional<Anchor>& anchor = stages_[stage].cpu;

@@ -30,10 +30,14 @@ private:
     void read_cpu_times(const Version& timed, const Version& cpu);
     void read_gpu_times(const workload::Workload& timed, const profiles::Catalog& catalog);
     [[nodiscard]] model::Time host_time(const Version& version, std::size_t call) const;
+    /// The plain Python in one run of a stage, on this host.
+    [[nodiscard]] model::Time python_time(const Version& version, std::size_t call) const;
     void adjust_gpu_call(Version& gpu, std::size_t call, const Version& cpu) const;
 
     const Setup& setup_;
     std::vector<OfStage> stages_; ///< empty where nothing is stated
+    double python_slowdown_ = 1;  ///< against the host that was timed
+    bool same_machine_ = true;
     double timed_memory_rate_ = 0;
     GpuPointer timed_gpu_;
 };

@@ -50,7 +50,7 @@ Version::Version(const Setup& job, Layout planned, const profiles::Gpu* card,
         } else {
             calls.push_back(price(call, {}));
         }
-        modelled_.push_back(std::max(calls.back().host.seconds(), calls.back().device.seconds()));
+        modelled_.push_back(calls.back().occupied());
     }
 }
 

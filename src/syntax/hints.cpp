@@ -16,30 +16,21 @@ struct Hint {
     std::string_view fix;
 };
 
-constexpr std::string_view loop_hint =
-    "give the body as the code, and the count as 'iterations' or as the stage's 'repeat'";
-constexpr std::string_view function_hint = "give the function's body as the code";
-constexpr std::string_view branch_hint = "write where(condition, a, b), or keep the usual branch";
-constexpr std::string_view logic_hint = "for arrays write &, | and ~, with brackets: (a < b) & c";
-constexpr std::string_view shift_hint = "multiply or divide by a power of 2";
 constexpr std::string_view join_hint = "join comparisons with 'and', 'or' and 'not'";
 
-constexpr std::array<Hint, 14> code_hints{{
+constexpr std::string_view trace_hint =
+    "`gpuadvise trace` runs a program of any kind, and writes its workload";
+
+constexpr auto code_hints = std::to_array<Hint>({
     {"^", "write ** for a power"},
     {"^=", "write **= for a power"},
-    {"for", loop_hint},
-    {"while", loop_hint},
-    {"def", function_hint},
-    {"return", "assign the result to a name, and list that in 'outputs'"},
-    {"if", branch_hint},
-    {"else", branch_hint},
-    {"and", logic_hint},
-    {"or", logic_hint},
-    {"not", logic_hint},
-    {"&&", logic_hint},
-    {"<<", shift_hint},
-    {">>", shift_hint},
-}};
+    {"&&", "write 'and', or for arrays &, with brackets: (a < b) & c"},
+    {"||", "write 'or', or for arrays |, with brackets: (a < b) | c"},
+    {"class", trace_hint},
+    {"yield", trace_hint},
+    {"async", trace_hint},
+    {"await", trace_hint},
+});
 
 constexpr std::array<Hint, 8> condition_hints{{
     {"=", "compare with =="},
@@ -58,15 +49,60 @@ std::string_view hint_for(std::string_view token, std::span<const Hint> hints) {
     return found == hints.end() ? std::string_view() : found->fix;
 }
 
+InputError bad_token(const Input& input, const Token& token) {
+    const Place place = input.place_of(token.offset, token.length);
+    if (is_digit(token.text.front())) {
+        if (token.offset > 0 && input.text[token.offset - 1] == ',') {
+            return comma_in_number(input.place_of(token.offset - 1, token.length + 1),
+                                   in_quotes(input.text));
+        }
+        return {place, "the number " + in_quotes(token.text) + " starts with a zero",
+                "write thousands as 1000 or 1_000, with no space or comma"};
+    }
+    const char32_t code = first_character(token.text).code;
+    if (code == U'\'' || code == U'"') {
+        return {place, "this quote is never closed",
+                input.dialect == Dialect::code ? "a transpose is written .T" : ""};
+    }
+    std::string fix;
+    if (code >= U'‘' && code <= U'„') {
+        fix = "use straight quotes";
+    } else if (code == U'²' || code == U'³') {
+        fix = "write a power with **";
+    } else if (code >= U'！' && code <= U'～') {
+        fix = "it is a full-width character; retype it in ASCII";
+    }
+    return {place, "the character " + in_quotes(token.text) + " has no meaning here", fix};
+}
+
 } // namespace
 
 bool is_python_keyword(std::string_view word) {
-    return !hint_for(word, code_hints).empty();
+    return has_word("for while def return if else and or not class yield", word);
+}
+
+std::string_view closer_of(const Token& opening) {
+    if (opening.is("(")) {
+        return ")";
+    }
+    return opening.is("[") ? "]" : "}";
+}
+
+InputError never_closed(const Input& input, const Token& opening) {
+    return {input.place_of(opening.offset, opening.length),
+            fmt::format("this '{}' is never closed", opening.text),
+            fmt::format("add '{}'", closer_of(opening))};
 }
 
 InputError unexpected_token(const Input& input, std::span<const Token> tokens, std::size_t position,
                             std::string_view expected) {
     const Token& token = tokens[position];
+    if (token.kind == TokenKind::bad) {
+        return bad_token(input, token);
+    }
+    if (token.is(",") && tokens[position + 1].kind == TokenKind::bad) {
+        return bad_token(input, tokens[position + 1]);
+    }
     const Place place = input.place_of(token.offset, token.length);
     if (token.kind == TokenKind::end) {
         return {place, fmt::format("expected {}, but the text ends here", expected)};

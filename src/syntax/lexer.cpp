@@ -1,9 +1,9 @@
 #include "syntax/lexer.hpp"
 
 #include "core/limits.hpp"
-#include "core/quantity.hpp"
 #include "core/text.hpp"
 #include "gpuadvise/core/format.hpp"
+#include "syntax/hints.hpp"
 #include "syntax/places.hpp"
 
 #include <fmt/core.h>
@@ -37,7 +37,7 @@ std::size_t symbol_length(std::string_view text) {
     if (text.starts_with("...")) {
         return 3;
     }
-    if (std::string_view("()[],:.~").find(c) != std::string_view::npos) {
+    if (std::string_view("()[]{},:.~").find(c) != std::string_view::npos) {
         return 1;
     }
     if (std::string_view("+-*/%@<>=!&|^").find(c) == std::string_view::npos) {
@@ -61,6 +61,9 @@ public:
             if (input_->dialect != Dialect::code || !take_layout(rest)) {
                 take_token(rest);
             }
+        }
+        if (input_->dialect == Dialect::code && !open_.empty()) {
+            throw never_closed(*input_, open_.back());
         }
         add(TokenKind::end, 0);
         return std::move(tokens_);
@@ -89,7 +92,7 @@ private:
             at_ += std::min(rest.find_first_of("\r\n"), rest.size());
         } else if (rest.starts_with("\\\n") || rest.starts_with("\\\r\n")) {
             at_ += rest.find('\n') + 1;
-        } else if (depth_ <= 0 && (rest[0] == '\n' || rest[0] == '\r' || rest[0] == ';')) {
+        } else if (open_.empty() && (rest[0] == '\n' || rest[0] == '\r' || rest[0] == ';')) {
             add(TokenKind::end, 1);
         } else {
             return false;
@@ -98,14 +101,24 @@ private:
     }
 
     void take_token(std::string_view rest) {
+        const bool code = input_->dialect == Dialect::code;
         if (const std::size_t space = space_length(rest)) {
             at_ += space;
         } else if (const std::size_t name = name_length(rest)) {
-            add(TokenKind::name, name);
+            if (code && starts_with_quote(rest.substr(name)) &&
+                has_word("r b f u rb br rf fr", to_lower(rest.substr(0, name)))) {
+                take_text(rest, name);
+            } else {
+                add(TokenKind::name, name);
+            }
+        } else if (code &&
+                   (rest.starts_with("0x") || rest.starts_with("0b") || rest.starts_with("0o"))) {
+            add(TokenKind::number, 1 + name_length(rest.substr(1)));
         } else if (const std::size_t number = number_length(rest)) {
-            take_number(rest, number);
-        } else if (rest.front() == '\'' || rest.front() == '"') {
-            take_text(rest);
+            const bool zero_first = number > 1 && rest[0] == '0' && is_digit(rest[1]);
+            add(zero_first ? TokenKind::bad : TokenKind::number, number);
+        } else if (starts_with_quote(rest)) {
+            take_text(rest, 0);
         } else if (const std::size_t symbol = symbol_length(rest)) {
             take_symbol(symbol);
         } else {
@@ -113,36 +126,38 @@ private:
         }
     }
 
-    void take_number(std::string_view rest, std::size_t length) {
-        const Token& number = add(TokenKind::number, length);
-        if (length < 2 || rest[0] != '0' || !is_digit(rest[1])) {
-            return;
-        }
-        if (number.offset > 0 && input_->text[number.offset - 1] == ',') {
-            throw comma_in_number(input_->place_of(number.offset - 1, length + 1),
-                                  in_quotes(input_->text));
-        }
-        input_->fail(number, "the number " + in_quotes(number.text) + " starts with a zero",
-                     "write thousands as 1000 or 1_000, with no space or comma");
+    static bool starts_with_quote(std::string_view text) {
+        return text.starts_with('\'') || text.starts_with('"');
     }
 
-    void take_text(std::string_view rest) {
-        const std::size_t close = rest.find(rest.front(), 1);
-        if (close == std::string_view::npos) {
-            input_->fail(here(TokenKind::text, 1), "this quote is never closed",
-                         input_->dialect == Dialect::code ? "a transpose is written .T" : "");
+    /// `prefix` letters stand before the quote.
+    void take_text(std::string_view rest, std::size_t prefix) {
+        const bool code = input_->dialect == Dialect::code;
+        const bool triple = code && rest.substr(prefix).starts_with(std::string(3, rest[prefix]));
+        const std::string_view quote = rest.substr(prefix, triple ? 3 : 1);
+        const std::size_t start = prefix + quote.size();
+        std::size_t close = start;
+        while (close < rest.size() && !rest.substr(close).starts_with(quote) &&
+               (triple || !code || rest[close] != '\n')) {
+            close += code && rest[close] == '\\' ? 2 : 1;
         }
-        add(TokenKind::text, close + 1).text = rest.substr(1, close - 1);
+        if (close >= rest.size() || rest[close] == '\n') {
+            at_ += prefix;
+            add(TokenKind::bad, quote.size());
+            return;
+        }
+        add(TokenKind::text, close + quote.size()).text = rest.substr(start, close - start);
     }
 
     void take_symbol(std::size_t length) {
         Token& symbol = add(TokenKind::symbol, length);
-        if (symbol.is("(") || symbol.is("[")) {
-            if (++depth_ > static_cast<int>(nesting_limit)) {
+        if (symbol.opens()) {
+            open_.push_back(symbol);
+            if (open_.size() > nesting_limit) {
                 input_->fail(symbol, too_deep());
             }
-        } else if (symbol.is(")") || symbol.is("]")) {
-            --depth_;
+        } else if (symbol.closes() && !open_.empty()) {
+            open_.pop_back();
         } else if (symbol.is("^") && input_->dialect != Dialect::code) {
             symbol.text = "**";
         }
@@ -155,29 +170,32 @@ private:
                 return;
             }
         }
-        const Character c = first_character(rest);
-        const Token token = here(TokenKind::symbol, std::max<std::size_t>(c.bytes, 1));
-        std::string fix;
-        if (c.code >= U'‘' && c.code <= U'„') {
-            fix = "use straight quotes";
-        } else if (c.code == U'²' || c.code == U'³') {
-            fix = "write a power with **";
-        } else if (c.code >= U'！' && c.code <= U'～') {
-            fix = "it is a full-width character; retype it in ASCII";
-        }
-        input_->fail(token, "the character " + in_quotes(token.text) + " has no meaning here", fix);
+        add(TokenKind::bad, std::max<std::size_t>(first_character(rest).bytes, 1));
     }
 
     const Input* input_;
     std::vector<Token> tokens_;
     std::size_t at_ = 0;
-    int depth_ = 0;
+    std::vector<Token> open_; ///< brackets
 };
 
 } // namespace
 
 Place Input::place_of(std::size_t offset, std::size_t length) const {
-    return place_within(inside_quotes(place), text, offset, length);
+    const Piece* piece = &*std::prev(std::ranges::upper_bound(pieces_, offset, {}, &Piece::offset));
+    if (piece != piece_ || offset < rest_.offset) {
+        piece_ = piece;
+        rest_ = {piece->offset, inside_quotes(piece->place)};
+    }
+    const std::size_t end = piece == &pieces_.back() ? text.size() : std::next(piece)->offset - 1;
+    Place found = place_within(rest_.place, text.substr(rest_.offset, end - rest_.offset),
+                               offset - rest_.offset, std::min(length, end - offset));
+    if (found.offset > rest_.place.offset) {
+        rest_.place.length -= found.offset - rest_.place.offset;
+        rest_.place.offset = found.offset;
+        rest_.offset = offset;
+    }
+    return found;
 }
 
 void Input::fail(const Token& token, std::string message, std::string fix) const {

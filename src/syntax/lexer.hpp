@@ -3,6 +3,7 @@
 #include "gpuadvise/core/error.hpp"
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +18,7 @@ enum class TokenKind : std::uint8_t {
     text,   ///< in quotes
     symbol, ///< an operator or punctuation
     end,    ///< of a statement, or of the whole text
+    bad,    ///< the parser says what is wrong with it, so that only code in use is refused
 };
 
 struct Token {
@@ -28,20 +30,38 @@ struct Token {
     [[nodiscard]] bool is(std::string_view word) const {
         return kind != TokenKind::text && text == word;
     }
+    [[nodiscard]] bool opens() const { return is("(") || is("[") || is("{"); }
+    [[nodiscard]] bool closes() const { return is(")") || is("]") || is("}"); }
     [[nodiscard]] std::uint32_t end() const { return offset + length; }
 };
 
-/// A text to parse, and where it stands in its file.
-struct Input {
-    std::string_view text;
+/// A part of a text that has a place of its own, such as one string of a JSON list.
+struct Piece {
+    std::size_t offset = 0; ///< in the text
     Place place;
-    Dialect dialect = Dialect::count;
-
-    [[nodiscard]] Place place_of(std::size_t offset, std::size_t length) const;
-    [[noreturn]] void fail(const Token& token, std::string message, std::string fix = {}) const;
 };
 
-/// The last token is always an `end`. Throws InputError.
+/// A text to parse, and where it stands in its file.
+class Input {
+public:
+    /// `pieces` rise from offset 0, and outlive this.
+    Input(std::string_view whole, std::span<const Piece> pieces, Dialect read_as)
+        : text(whole), dialect(read_as), pieces_(pieces) {}
+
+    /// Quickest when asked in the order of the text.
+    [[nodiscard]] Place place_of(std::size_t offset, std::size_t length) const;
+    [[noreturn]] void fail(const Token& token, std::string message, std::string fix = {}) const;
+
+    std::string_view text;
+    Dialect dialect;
+
+private:
+    std::span<const Piece> pieces_;
+    mutable const Piece* piece_ = nullptr;
+    mutable Piece rest_; ///< what follows the last answer in `piece_`
+};
+
+/// The last token is always an `end`. Throws InputError at a limit, or for an unclosed bracket.
 std::vector<Token> tokenise(const Input& input);
 
 } // namespace gpuadvise::expr

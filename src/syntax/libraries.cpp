@@ -19,7 +19,8 @@ bool is_listed(const Token& token, std::string_view list) {
     return false;
 }
 
-constexpr std::string_view libraries = " np numpy jnp jax cupy cupyx torch scipy math cmath jsp ";
+constexpr std::string_view libraries =
+    " np numpy jnp jax cupy cupyx torch scipy math cmath jsp aten ";
 /// Each of these has functions named like methods, and is a likely name for an array as well.
 constexpr std::string_view short_libraries = " cp xp lax ";
 constexpr std::string_view modules =

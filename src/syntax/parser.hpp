@@ -21,12 +21,18 @@ public:
     std::vector<Node> expression();
     /// The same, where `a, b` is a tuple.
     std::vector<Node> expression_list();
+    /// What stands between `for` and `in`.
+    std::vector<Node> loop_targets();
+    /// `(a, b: int = 2)`, as a tuple of names and keywords.
+    std::vector<Node> parameter_list();
 
     [[nodiscard]] const Token& next() const { return tokens_[at_]; }
     bool accept(std::string_view word);
     void skip() { ++at_; }
     /// Throws unless the tokens are used up.
     void expect_end() const;
+    void expect(std::string_view word);
+    [[noreturn]] void unexpected(std::string_view expected) const;
 
 private:
     using Index = std::uint32_t;
@@ -34,6 +40,13 @@ private:
 
     /// Adds a node that reaches from the token `first` to the last one read.
     Index add(Node node, const Token& first);
+    Index whole();
+    Index item();
+    Index listed(Index (Parser::*read)());
+    Index target();
+    Index comprehension(Index element, const Token& first);
+    Children parameters(std::string_view closer);
+    Operator word_operator();
     Index operation(int weakest);
     Index prefixed(int weakest);
     Index postfixed();
@@ -42,10 +55,11 @@ private:
     double unit(std::string& spelling);
     Index named();
     Index bracketed();
+    Index dictionary();
     Index index();
     Children arguments(Children before);
     void close(const Token& opening);
-    [[noreturn]] void unexpected(std::string_view expected) const;
+    void descend();
 
     const Input* input_;
     std::span<const Token> tokens_;

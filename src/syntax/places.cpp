@@ -50,6 +50,9 @@ Place inside_quotes(Place place) {
 
 Place place_within(const Place& whole, std::string_view text, std::size_t offset,
                    std::size_t length) {
+    if (whole.length == text.size()) { // no escapes, so no need to walk the text
+        return {whole.source, whole.offset + offset, length};
+    }
     const std::string_view written = written_at(whole);
     const auto before = written_length(written, text.substr(0, offset));
     const auto inside =
@@ -61,11 +64,7 @@ Place place_within(const Place& whole, std::string_view text, std::size_t offset
 }
 
 Place Expression::place_of(const Node& node) const {
-    const Place& whole = tree_->place;
-    if (whole.length == tree_->text.size()) { // no escapes, so no need to walk the text
-        return {whole.source, whole.offset + node.offset, node.length};
-    }
-    return place_within(whole, tree_->text, node.offset, node.length);
+    return place_within(tree_->place, tree_->text, node.offset, node.length);
 }
 
 } // namespace gpuadvise::expr

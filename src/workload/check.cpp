@@ -1,4 +1,5 @@
 #include "core/text.hpp"
+#include "syntax/statements.hpp"
 #include "workload/sections.hpp"
 
 #include <fmt/core.h>
@@ -75,6 +76,20 @@ public:
         check(stage.gpu_time, Rule::positive);
         check(stage.kernel_speedup, Rule::positive);
         check(stage.repeat, Rule::whole);
+        check(stage.python_time, Rule::not_negative);
+        check(stage.holds, Rule::not_negative);
+        for (const Count& trips : stage.loops) {
+            check(trips, Rule::positive);
+        }
+        for (const Stated& trips : stage.trips) {
+            check(trips.value, Rule::positive);
+        }
+        for (const Stated& share : stage.shares) {
+            if (const double value = check(share.value, Rule::not_negative); value > 1) {
+                faults_->add(out_of_range(share.value, value,
+                                          "a share of at most 1, such as 0.2 or \"20%\""));
+            }
+        }
         if (stage.io) {
             check(stage.io->bytes, Rule::not_negative);
         }
@@ -175,11 +190,12 @@ void check_workload(const Workload& workload, Faults& faults) {
     for (const Stage& stage : workload.stages) {
         check_declared(stage, stage.reads, "reads", arrays, faults);
         check_declared(stage, stage.writes, "writes", arrays, faults);
-        for (const expr::Statement& statement : stage.code) {
+        expr::for_each_statement(stage.code, [&](const expr::Statement& statement) {
+            arrays.insert(statement.name);
             for (const expr::Expression& target : statement.targets) {
                 arrays.insert(target.nodes().front().text);
             }
-        }
+        });
         if (stage.gpu_time && (stage.kernel_speedup || workload.kernel_speedup)) {
             faults.add(stage.gpu_time->low.place,
                        "the stage " + in_quotes(stage.name) +

@@ -50,9 +50,11 @@ double value_of_expression(const expr::Expression& expression, const Scope& scop
 } // namespace
 
 InputError in_key(const InputError& error, std::string_view key) {
-    Diagnostic fault = error.diagnostics().front();
-    return {std::move(fault.place), fmt::format("in {}: {}", in_quotes(key), fault.message),
-            std::move(fault.fix)};
+    std::vector<Diagnostic> faults = error.diagnostics();
+    for (Diagnostic& fault : faults) {
+        fault.message = fmt::format("in {}: {}", in_quotes(key), fault.message);
+    }
+    return InputError(std::move(faults));
 }
 
 InputError out_of_range(const Count& count, double value, std::string_view expected) {

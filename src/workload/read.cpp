@@ -39,6 +39,7 @@ void read_job(const ObjectReader& file, Workload& workload, Reading& reading) {
         return read_enum<Loop>(value, key, keys::loops);
     };
     file.read("runtime", reading.sides_into(workload.runtime, read_runtime));
+    workload.code_runtime = file.has("runtime") ? workload.runtime.cpu.text : "";
     file.read("fuse", reading.sides_into(workload.fuse, read_flag));
     file.read("threads", reading.count_into(workload.threads));
     file.read("workers", reading.sides_into(workload.workers, count));

@@ -1,4 +1,5 @@
 #include "core/text.hpp"
+#include "workload/code.hpp"
 #include "workload/sections.hpp"
 
 #include <fmt/core.h>
@@ -27,9 +28,13 @@ bool identical(const json::Value& a, const json::Value& b) {
 
 void read_work(const ObjectReader& object, Stage& stage, const Scope& params, Reading& reading) {
     object.read("code", [&](const json::Value& value, const std::string& key) {
-        for (const json::Value& line : one_or_many(value)) {
-            reading.faults.attempt([&] { reading.code(line, key, stage.code); });
-        }
+        read_code(value, key, stage, reading);
+    });
+    object.read("trips", [&](const json::Value& value, const std::string& key) {
+        stage.trips = read_stated(value, key, Dimension::count, stage, reading);
+    });
+    object.read("share", [&](const json::Value& value, const std::string& key) {
+        stage.shares = read_stated(value, key, Dimension::share, stage, reading);
     });
     object.read("flops", reading.count_into(stage.flops, Dimension::flops));
     object.read("bytes", reading.count_into(stage.bytes, Dimension::bytes));
@@ -64,6 +69,13 @@ void read_schedule(const ObjectReader& object, Stage& stage, Reading& reading) {
     object.read("vectorised", reading.sides_into(stage.vectorised, read_flag));
     object.read("skip", into(stage.skip, read_flag));
     object.read("loops", [&](const json::Value& value, const std::string& key) {
+        constexpr std::size_t deepest = 8; // each level doubles the plan
+        if (value.items.size() > deepest) {
+            throw InputError(
+                value.place,
+                fmt::format("{} has more than the limit of {} loops", in_quotes(key), deepest),
+                "multiply the outer ones into one");
+        }
         for (const json::Value& trips : one_or_many(value)) {
             stage.loops.push_back(reading.count(trips, key));
         }
@@ -80,7 +92,8 @@ void check_one_description(const ObjectReader& object, const Stage& stage, Fault
     }
     for (const std::string_view key :
          {"flops", "bytes", "parallelism", "kernels", "reads", "writes"}) {
-        if (const json::Value* value = object.find(key)) {
+        const bool flow = !stage.at.empty() && (key == "reads" || key == "writes");
+        if (const json::Value* value = object.find(key); value != nullptr && !flow) {
             faults.add(value->place, in_quotes(object.path_of(key)) + " cannot stand beside 'code'",
                        "it follows from the code; remove one of the two, or write two stages");
         }
@@ -160,6 +173,7 @@ std::vector<Stage> read_stages(const json::Value& value, const Scope& params,
             stages.push_back(read_stage(value.items[i], std::move(names[i]), params, reading));
         }
     }
+    add_entries(stages);
     return stages;
 }
 

@@ -3,6 +3,7 @@
 #include "core/limits.hpp"
 #include "core/text.hpp"
 #include "gpuadvise/core/format.hpp"
+#include "syntax/statements.hpp"
 
 #include <fmt/core.h>
 
@@ -82,17 +83,13 @@ CountRange Reading::range(const json::Value& value, const std::string& key, Dime
     return {count(value.items[0], key, dimension), count(value.items[1], key, dimension)};
 }
 
-void Reading::code(const json::Value& value, const std::string& key,
-                   std::vector<expr::Statement>& into) {
-    const std::string& text = read_string(value, key);
-    for (expr::Statement& statement :
-         parse(key, [&] { return expr::parse_code(text, value.place); })) {
-        for (const expr::Expression& target : statement.targets) {
-            charge(target, value.place);
-        }
-        charge(statement.value, value.place);
-        into.push_back(std::move(statement));
-    }
+std::vector<expr::Statement>
+Reading::code(const Place& place, const std::string& key,
+              const std::function<std::vector<expr::Statement>()>& parser) {
+    std::vector<expr::Statement> statements = parse(key, parser);
+    expr::for_each_expression(
+        statements, [&](const expr::Expression& expression) { charge(expression, place); });
+    return statements;
 }
 
 expr::Expression Reading::condition(const json::Value& value, const std::string& key) {

@@ -28,8 +28,9 @@ public:
     Count count(const json::Value& value, const std::string& key,
                 Dimension dimension = Dimension::count);
     CountRange range(const json::Value& value, const std::string& key, Dimension dimension);
-    /// Adds the statements of a string of code.
-    void code(const json::Value& value, const std::string& key, std::vector<expr::Statement>& into);
+    /// The statements that `parser` gives, for the `code` at `place`.
+    std::vector<expr::Statement> code(const Place& place, const std::string& key,
+                                      const std::function<std::vector<expr::Statement>()>& parser);
     expr::Expression condition(const json::Value& value, const std::string& key);
 
     /// Whether the file has too many terms, so that no more expressions are read.

@@ -159,6 +159,8 @@ struct Workload {
     std::shared_ptr<const Measurement> measurement;
     /// How the file was made, where `gpuadvise trace` made it.
     std::shared_ptr<const Trace> traced;
+    /// The runtime that the file names, whose meanings its code keeps when another is tried.
+    std::string code_runtime;
 };
 
 } // namespace gpuadvise::workload

@@ -38,9 +38,11 @@ bool read_signature(std::string_view signature, std::vector<Parameter>& paramete
         const bool starred = part.starts_with('*');
         part.remove_prefix(starred ? 1 : 0);
         if (!part.empty()) {
-            const std::string_view spellings = take_until(part, "=");
+            std::string_view kind = take_until(part, "=");
+            const std::string_view spellings = take_until(kind, ": ");
             parameters.push_back({.name = spellings.substr(0, spellings.find('|')),
                                   .spellings = spellings,
+                                  .kind = kind,
                                   .fallback = part,
                                   .keyword_only = keyword_only,
                                   .rest = starred});
@@ -48,6 +50,15 @@ bool read_signature(std::string_view signature, std::vector<Parameter>& paramete
         keyword_only = keyword_only || starred;
     }
     return false;
+}
+
+bool is_of_kind(const Value& argument, std::string_view kind) {
+    const Value& value = argument.is == Value::Is::keyword ? argument.items.front() : argument;
+    if (kind == "dtype") {
+        return value.is == Value::Is::dtype ||
+               (value.is == Value::Is::text && dtype_named(value.text));
+    }
+    return kind == "array" ? value.is_array() : value.is_tuple();
 }
 
 Value default_of(std::string_view text) {
@@ -112,6 +123,11 @@ std::string bind(std::string_view signature, std::span<const Value> arguments,
         if (required(parameter) && parameter.given.empty()) {
             const auto count = std::ranges::count_if(parameters, required);
             return fmt::format("needs at least {} argument{}", count, count == 1 ? "" : "s");
+        }
+        if (!parameter.kind.empty() && !parameter.given.empty() &&
+            !is_of_kind(arguments[parameter.given.front()], parameter.kind)) {
+            return fmt::format("needs a{} {} for '{}'", parameter.kind == "array" ? "n" : "",
+                               parameter.kind, parameter.name);
         }
     }
     return {};

@@ -11,16 +11,21 @@ constexpr double far_stride = 32; ///< in elements: beyond the reach of a prefet
 
 /// A slice with gaps still moves whole cache lines.
 double delivered_bytes(const Tensor& tensor) {
-    if (!tensor.part || tensor.nonzeros > 0) {
+    if (tensor.nonzeros > 0) {
         return tensor.bytes();
+    }
+    const double bytes = tensor.distinct() * bytes_of(tensor.dtype);
+    if (!tensor.part) {
+        return bytes;
     }
     double nearest = 0;
     for (std::size_t axis = 0; axis < tensor.rank(); ++axis) {
-        if (tensor.shape[axis] > 1 && (nearest == 0 || tensor.strides[axis] < nearest)) {
+        if (tensor.shape[axis] > 1 && tensor.strides[axis] > 0 &&
+            (nearest == 0 || tensor.strides[axis] < nearest)) {
             nearest = tensor.strides[axis];
         }
     }
-    return tensor.bytes() * std::clamp(nearest, 1.0, cache_line / bytes_of(tensor.dtype));
+    return bytes * std::clamp(nearest, 1.0, cache_line / bytes_of(tensor.dtype));
 }
 
 } // namespace
@@ -30,7 +35,7 @@ void along_axis(Work& work, const Tensor& tensor, std::size_t axis) {
     work.length = std::max(1.0, tensor.shape[axis]);
     work.inner = 1;
     for (std::size_t other = 0; other < tensor.rank(); ++other) {
-        if (tensor.strides[other] < tensor.strides[axis]) {
+        if (tensor.strides[other] > 0 && tensor.strides[other] < tensor.strides[axis]) {
             work.inner *= std::max(1.0, tensor.shape[other]);
         }
     }
@@ -53,6 +58,10 @@ void Builder::note(Note::Is is, std::string text) {
     if (std::ranges::find(graph_.notes, added) == graph_.notes.end()) {
         graph_.notes.push_back(std::move(added));
     }
+}
+
+double& Builder::share_of(std::uint32_t mask) {
+    return shares_.try_emplace(mask, -1).first->second;
 }
 
 void Builder::fuse_from(std::size_t first) {
@@ -127,7 +136,7 @@ Tensor Builder::map(Function function, Operands operands, const Shape& shape, DT
     for (const Tensor* operand : operands) {
         const double stride =
             order.inner_axis ? stride_along(*operand, *order.inner_axis, shape.size()) : 0;
-        const bool whole = operand->elements() == operation.elements;
+        const bool whole = operand->distinct() == operation.elements;
         // Converting an operand on the way in is as slow as gathering it.
         if (stride > 1 || (whole && operand->dtype != dtype && function != Function::select)) {
             operation.strided += operation.elements;
@@ -135,7 +144,7 @@ Tensor Builder::map(Function function, Operands operands, const Shape& shape, DT
         }
         operation.transposed += stride > far_stride ? operation.elements : 0;
         operation.reads.push_back({operand->buffer, delivered_bytes(*operand),
-                                   operation.elements / std::max(1.0, operand->elements()),
+                                   operation.elements / std::max(1.0, operand->distinct()),
                                    whole && !operand->part && stride <= 1,
                                    whole && operand->nameless && operand->dtype == result &&
                                        function == Function::arithmetic});
@@ -232,6 +241,7 @@ Tensor Builder::write_into(const Tensor& whole) {
     version.bytes = graph_.buffers[whole.buffer].bytes;
     graph_.buffers[whole.buffer].successor = operation.result;
     Tensor updated = whole;
+    updated.nameless = false;
     updated.buffer = operation.result;
     return updated;
 }

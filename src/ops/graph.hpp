@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -49,7 +50,7 @@ struct Operation : Work {
 struct Passes {
     std::uint32_t parent = 0; ///< the first entry is the stage itself, and its own parent
     double times = 1;         ///< for each pass through the parent
-    bool independent = false; ///< the passes could run side by side
+    double side_by_side = 0;  ///< the trips of the whole loop, where they could run side by side
     bool assumed = false;     ///< `times` is a guess at the data
 };
 
@@ -98,6 +99,9 @@ public:
     /// The host reads a result, or a size that depends on one, before it goes on.
     void wait();
     void note(Note::Is is, std::string text);
+    /// The share of a mask that is true, so that all its selections agree; negative until it is
+    /// set.
+    double& share_of(std::uint32_t mask);
     /// The operations from number `first` on are one kernel.
     void fuse_from(std::size_t first);
     /// The newest version of a buffer that may have been written into.
@@ -130,6 +134,7 @@ private:
     double batch_;
     std::string_view label_;
     std::uint32_t call_ = 0;
+    std::map<std::uint32_t, double> shares_;
 };
 
 /// Fills outer, length and inner for work along one axis of a tensor.

@@ -1,19 +1,23 @@
-#include "ops/old.hpp"
+#include "ops/rules.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+// Subscripts, read and written.
 namespace gpuadvise::ops {
 namespace {
 
 /// What a list of indices picks out of an array.
 struct Selection {
-    Tensor view;                        ///< after the slices and integers
-    std::vector<const Tensor*> indices; ///< the index arrays, if any
+    Tensor view;                 ///< after the slices and integers
+    std::vector<Tensor> indices; ///< the index arrays, if any
     Shape index_shape;
     std::size_t index_position = 0; ///< where their shape goes in the result
+    bool placed = false;
+    bool in_order = true; ///< they are all masks, which walk memory from start to end
 
     [[nodiscard]] Shape shape() const {
         Shape result = view.shape;
@@ -21,14 +25,55 @@ struct Selection {
                       index_shape.begin(), index_shape.end());
         return result;
     }
+
+    /// NumPy puts the index shape first when a slice lies between two index arrays.
+    void place_here() {
+        index_position = !placed || index_position == view.rank() ? view.rank() : 0;
+        placed = true;
+    }
+
+    void append_indices(std::vector<const Tensor*>& operands) const {
+        for (const Tensor& index : indices) {
+            operands.push_back(&index);
+        }
+    }
 };
+
+bool is_unknown(const Value& value) {
+    return value.is_array() || (value.is_number() && std::isnan(value.number));
+}
+
+bool is_mask(const Value& value) {
+    return value.is_array() && value.tensor.dtype == DType::boolean;
+}
+
+/// The share of an axis between bounds that are data. Two entries of one array, as in
+/// x[starts[i]:starts[i + 1]], are taken to be neighbours among those that divide the axis.
+double share_between(const Site& site, const Value& start, const Value& stop) {
+    double usual = 0.5;
+    if (start.is_array() && stop.is_array() && start.tensor.buffer == stop.tensor.buffer) {
+        const double bytes = site.builder.graph().buffers[start.tensor.buffer].bytes;
+        usual = 1 / std::max(2.0, bytes / bytes_of(start.tensor.dtype) - 1);
+    }
+    for (const Value* bound : {&start, &stop}) {
+        if (bound->is_array()) {
+            site.builder.wait();
+        }
+    }
+    return site.caller->share(site, usual);
+}
 
 /// Python's slice rules. Gives the length and the size of a step.
 std::pair<double, double> slice_extent(const Site& site, const Value& slice, double size) {
-    const auto given = [&](std::size_t part) { return slice.items[part].is != Value::Is::none; };
+    const auto given = [&](std::size_t part) { return !slice.items[part].is_none(); };
     const double step = given(2) ? site.whole(slice.items[2], "a slice's step") : 1;
     if (step == 0) {
         site.fail("a slice's step is zero", "leave it out for a step of 1");
+    }
+    const double stride = std::min(std::abs(step), std::max(1.0, size));
+    if (is_unknown(slice.items[0]) || is_unknown(slice.items[1])) {
+        const double length = size * share_between(site, slice.items[0], slice.items[1]) / stride;
+        return {std::min(size, std::max(1.0, std::round(length))), stride};
     }
     const double least = step > 0 ? 0 : -1;
     const double most = step > 0 ? size : size - 1;
@@ -40,50 +85,68 @@ std::pair<double, double> slice_extent(const Site& site, const Value& slice, dou
         return std::clamp(value < 0 ? value + size : value, least, most);
     };
     const double span = bound(1, step > 0 ? most : least) - bound(0, step > 0 ? least : most);
-    return {std::max(0.0, std::ceil(span / step)), std::min(std::abs(step), std::max(1.0, size))};
+    return {std::max(0.0, std::ceil(span / step)), stride};
 }
 
 void select_integer(const Site& site, const Tensor& base, std::size_t axis, const Value& index,
                     Tensor& view) {
+    view.part = view.part || base.shape[axis] > 1;
+    if (is_unknown(index)) {
+        return;
+    }
     const double position = site.whole(index, "an index");
     if (position >= base.shape[axis] || position < -base.shape[axis]) {
         site.fail(fmt::format("index {} is outside axis {} of shape {}", position, axis,
                               shape_text(base.shape)),
                   "indices count from 0");
     }
-    view.part = view.part || base.shape[axis] > 1;
     if (axis == 0 && position == 0 && base.batch_wide && base.shape[0] == site.builder.batch()) {
         view.batch_wide = false;
         view.one_item = true;
     }
 }
 
-void select_by_array(const Site& site, const Value& index, Selection& selection) {
-    const Tensor& positions = site.dense(index);
-    if (positions.dtype == DType::boolean) {
-        site.fail("the size of a masked selection depends on the data",
-                  "write where(mask, x, 0) instead");
+void check_mask(const Site& site, const Tensor& base, std::size_t axis, const Tensor& mask) {
+    if (!std::ranges::equal(mask.shape, std::span(base.shape).subspan(axis, mask.rank()))) {
+        site.fail(fmt::format("a mask of shape {} does not fit shape {}", shape_text(mask.shape),
+                              shape_text(base.shape)),
+                  "it needs the sizes of the axes that it selects from");
     }
+}
+
+/// Gives the number of axes that the index takes.
+std::size_t select_by_array(const Site& site, const Tensor& base, std::size_t axis,
+                            const Value& index, Selection& selection) {
+    const Tensor positions = as_array(site, index);
     if (!is_integral(positions.dtype)) {
         site.fail(
             fmt::format("an index array must hold integers, not {}", name_of(positions.dtype)),
             R"(declare it with "dtype": "int64", or add .astype(int64))");
     }
-    // NumPy puts the index shape first when a slice lies between two index arrays.
-    const bool adjacent =
-        selection.indices.empty() || selection.index_position == selection.view.rank();
-    selection.index_position = adjacent ? selection.view.rank() : 0;
-    selection.index_shape = site.broadcast(selection.index_shape, positions.shape);
-    selection.indices.push_back(&positions);
+    Shape shape = positions.shape;
+    if (is_mask(index)) {
+        check_mask(site, base, axis, positions);
+        shape = {count_true(site, positions)};
+    } else if (positions.dtype == DType::boolean && index.is_tuple()) {
+        shape = {static_cast<double>(std::ranges::count_if(
+            index.items, [](const Value& item) { return item.number != 0; }))};
+    }
+    selection.place_here();
+    selection.in_order = selection.in_order && is_mask(index);
+    selection.index_shape = site.broadcast(selection.index_shape, shape);
+    selection.indices.push_back(positions);
+    return is_mask(index) ? positions.rank() : 1;
 }
 
 Selection select(const Site& site, const Tensor& base, std::span<const Value> indices) {
-    const auto count = [&](Value::Is is) {
-        return static_cast<std::size_t>(std::count_if(
-            indices.begin(), indices.end(), [&](const Value& index) { return index.is == is; }));
-    };
-    const std::size_t used = indices.size() - count(Value::Is::none) - count(Value::Is::ellipsis);
-    if (used > base.rank() || count(Value::Is::ellipsis) > 1) {
+    std::size_t used = 0;
+    bool by_arrays = false;
+    for (const Value& index : indices) {
+        const bool takes_axis = !index.is_none() && index.is != Value::Is::ellipsis;
+        used += is_mask(index) ? index.tensor.rank() : (takes_axis ? 1 : 0);
+        by_arrays = by_arrays || (takes_axis && !index.is_number() && index.is != Value::Is::slice);
+    }
+    if (used > base.rank() || std::ranges::count(indices, Value::Is::ellipsis, &Value::is) > 1) {
         site.fail(fmt::format("too many indices for shape {}", shape_text(base.shape)),
                   "give one for each axis at most");
     }
@@ -99,8 +162,9 @@ Selection select(const Site& site, const Tensor& base, std::span<const Value> in
             view.strides.push_back(base.strides[axis]);
         }
     };
+    const bool torch = site.library == Library::torch;
     for (const Value& index : indices) {
-        if (index.is == Value::Is::none) {
+        if (index.is_none()) {
             view.shape.push_back(1);
             view.strides.push_back(1);
         } else if (index.is == Value::Is::ellipsis) {
@@ -112,9 +176,14 @@ Selection select(const Site& site, const Tensor& base, std::span<const Value> in
             view.strides.push_back(base.strides[axis++] * step);
         } else if (index.is_number()) {
             select_integer(site, base, axis++, index, view);
+            if (by_arrays && !torch) { // beside an index array, NumPy takes an integer for one too
+                selection.place_here();
+            }
+        } else if (torch && index.is_array() && index.tensor.rank() == 0 && !is_mask(index)) {
+            site.builder.wait(); // PyTorch reads it on the host
+            select_integer(site, base, axis++, index, view);
         } else {
-            select_by_array(site, index, selection);
-            ++axis;
+            axis += select_by_array(site, base, axis, index, selection);
         }
     }
     keep_axes(base.rank() - axis);
@@ -142,20 +211,86 @@ Work indexed_work(Kind kind, const Tensor& base, const Selection& selection) {
     work.table_bytes =
         base.bytes() /
         std::max(1.0, product(std::span(selection.view.shape).first(selection.index_position)));
+    work.table_bytes = selection.in_order ? 0 : work.table_bytes;
     work.length = std::max(1.0, base.elements());
     work.passes = static_cast<double>(selection.indices.size());
     return work;
 }
 
+/// A tuple that is the only index holds one for each axis; a list of numbers is an index array.
+std::span<const Value> spread(std::span<const Value> indices) {
+    const bool several = indices.size() == 1 && indices[0].is_tuple() && indices[0].text != "list";
+    return several ? indices[0].items : indices;
+}
+
+Value typed_operand(const Site& site, DType dtype, std::span<const Value> sizes) {
+    Tensor tensor{.dtype = dtype};
+    for (const Value& size : sizes) {
+        if (!size.is_number() || !(size.number >= 0)) {
+            site.fail("a type's subscript is the sizes of an array", "write fp32[64, n]");
+        }
+        tensor.shape.push_back(std::round(size.number));
+    }
+    site.check_size(tensor.shape);
+    tensor.strides = row_major(tensor.shape);
+    tensor.buffer = site.builder.import(nowhere, tensor.bytes());
+    return Value::of(std::move(tensor));
+}
+
 } // namespace
 
+double count_true(const Site& site, const Tensor& mask) {
+    if (site.runs() == Library::jax) {
+        site.builder.note(Note::Is::refused,
+                          "JAX cannot compile a selection whose size depends on the data");
+    }
+    const std::array operands{&mask};
+    site.builder.routine(work_along(Kind::scan, mask, std::nullopt), operands, {}, DType::int64);
+    site.builder.wait();
+    double& share = site.builder.share_of(mask.buffer);
+    share = share < 0 ? site.caller->share(site, 0.5) : share;
+    return std::min(mask.elements(), std::max(1.0, std::round(share * mask.elements())));
+}
+
+Tensor gathered(const Site& site, const Tensor& table, Builder::Operands indices, Shape shape,
+                DType dtype, double lookups) {
+    const Work work{.kind = Kind::gather,
+                    .dtype = dtype,
+                    .elements = product(shape),
+                    .indexed = true,
+                    .length = std::max(1.0, table.elements()),
+                    .lookups = lookups,
+                    .table_bytes = table.bytes()};
+    std::vector<const Tensor*> operands{&table};
+    operands.insert(operands.end(), indices.begin(), indices.end());
+    Tensor result = site.builder.routine(work, operands, std::move(shape), dtype);
+    Access& read = site.builder.last().reads.front();
+    read.bytes = lookups > 0 ? std::min(read.bytes, lookups * bytes_of(table.dtype)) : read.bytes;
+    return result;
+}
+
 Value subscript(const Site& site, const Value& base, std::span<const Value> indices) {
-    if (base.is == Value::Is::tuple && indices.size() == 1) {
+    if (base.is_tuple() && indices.size() == 1) {
         return base.items[site.axis(indices.front(), base.items.size())];
+    }
+    if (base.is == Value::Is::opaque) {
+        return opaque_subscript(site, base, indices);
+    }
+    indices = spread(indices);
+    if (base.is == Value::Is::dtype) {
+        return typed_operand(site, base.tensor.dtype, indices);
     }
     if (base.is == Value::Is::at) {
         return {
             .is = Value::Is::at, .tensor = base.tensor, .items = {indices.begin(), indices.end()}};
+    }
+    if (is_sparse(base)) {
+        return sparse_rows(site, base.tensor, indices);
+    }
+    if (base.text != "values" && indices.size() == 1 && indices[0].is_number()) {
+        if (const std::optional<Value> all = further_results(site, base)) {
+            return subscript(site, *all, indices);
+        }
     }
     const Tensor& whole = site.dense(base);
     Selection selection = select(site, whole, indices);
@@ -165,34 +300,41 @@ Value subscript(const Site& site, const Value& base, std::span<const Value> indi
     }
     const Work work = indexed_work(Kind::gather, whole, selection);
     std::vector<const Tensor*> operands{&whole};
-    operands.insert(operands.end(), selection.indices.begin(), selection.indices.end());
+    selection.append_indices(operands);
     Tensor result = site.builder.routine(work, operands, selection.shape(), whole.dtype);
     Access& table = site.builder.last().reads.front();
-    table.bytes = work.inner > 1 ? result.bytes() : std::min(table.bytes, result.bytes());
+    if (work.inner > 1 || !selection.in_order) {
+        table.bytes = work.inner > 1 ? result.bytes() : std::min(table.bytes, result.bytes());
+    }
     return Value::of(std::move(result));
 }
 
 Tensor assign(const Site& site, const Tensor& whole, std::span<const Value> indices,
               const Value& value, bool accumulate) {
+    indices = spread(indices);
+    const Tensor source = value.is_number() ? Tensor{} : as_array(site, value);
     std::vector<const Tensor*> operands;
     if (!value.is_number()) {
-        operands.push_back(&site.dense(value));
+        operands.push_back(&source);
     }
-    if (indices.size() == 1 && indices.front().is_array() &&
-        indices.front().tensor.dtype == DType::boolean &&
-        value.tensor.elements() == 1) {       // x[mask] = 0
+    if (indices.size() == 1 && is_mask(indices.front()) && source.elements() == 1) { // x[mask] = 0
         Tensor mask = indices.front().tensor; // it picks along the leading axes
         mask.shape.resize(std::max(mask.rank(), whole.rank()), 1);
         mask.strides.resize(mask.rank(), 1);
-        const std::array<const Tensor*, 2> masked{&mask, &whole};
-        site.builder.map(Function::select, masked, site.broadcast(whole.shape, masked[0]->shape),
+        operands.insert(operands.begin(), {&mask, &whole});
+        site.builder.map(Function::select, operands, site.broadcast(whole.shape, mask.shape),
                          whole.dtype, whole.dtype);
         return site.builder.write_into(whole);
     }
-    const Selection selection = select(site, whole, indices);
+    Selection selection = select(site, whole, indices);
+    if (selection.in_order && selection.index_shape.size() == 1 &&
+        source.rank() == selection.view.rank() + 1 && source.shape[selection.index_position] > 1) {
+        selection.index_shape = {
+            source.shape[selection.index_position]}; // the values tell the count
+    }
     const Shape shape = selection.shape();
-    if (product(site.broadcast(shape, value.tensor.shape)) != product(shape)) {
-        site.fail(fmt::format("cannot write shape {} into shape {}", shape_text(value.tensor.shape),
+    if (product(site.broadcast(shape, source.shape)) != product(shape)) {
+        site.fail(fmt::format("cannot write shape {} into shape {}", shape_text(source.shape),
                               shape_text(shape)),
                   "make the two sides the same size");
     }
@@ -201,14 +343,14 @@ Tensor assign(const Site& site, const Tensor& whole, std::span<const Value> indi
         operands.insert(operands.begin(), &selection.view);
         site.builder.count_view(views_for(indices));
         site.builder.map(accumulate ? Function::arithmetic : Function::copy, operands,
-                         site.broadcast(shape, value.tensor.shape), whole.dtype, whole.dtype);
+                         site.broadcast(shape, source.shape), whole.dtype, whole.dtype);
         Operation& operation = site.builder.last();
         operation.write_bytes = operation.reads.front().bytes;
         if (!accumulate) {
             operation.reads.erase(operation.reads.begin());
         }
     } else {
-        operands.insert(operands.end(), selection.indices.begin(), selection.indices.end());
+        selection.append_indices(operands);
         Work work = indexed_work(Kind::scatter, whole, selection);
         work.flops = accumulate ? work.elements : 0;
         site.builder.routine(work, operands, shape, whole.dtype);
@@ -217,44 +359,4 @@ Tensor assign(const Site& site, const Tensor& whole, std::span<const Value> indi
     return site.builder.write_into(whole);
 }
 
-namespace rules {
-
-Value scatter_add(const Entry& /*entry*/, const OldArguments& arguments) {
-    const Site& site = arguments.site;
-    const Tensor copy = site.builder.copy(arguments.array(0), arguments.array(0).dtype);
-    const Value& index = arguments.at(1);
-    return Value::of(assign(
-        site, copy, index.is == Value::Is::tuple ? std::span(index.items) : std::span(&index, 1),
-        arguments.at(2), true));
-}
-
-Value bincount(const Entry& /*entry*/, const OldArguments& arguments) {
-    const Site& site = arguments.site;
-    const Tensor& positions = arguments.array(0);
-    if (!is_integral(positions.dtype) || positions.rank() != 1) {
-        site.fail(fmt::format("bincount() needs a vector of integers, not {} of shape {}",
-                              name_of(positions.dtype), shape_text(positions.shape)),
-                  "add .astype(int64) or .ravel()");
-    }
-    std::vector<const Tensor*> operands{&positions};
-    if (const Value* weights = arguments.find(1, "weights")) {
-        operands.push_back(&site.dense(*weights));
-        static_cast<void>(site.broadcast(positions.shape, weights->tensor.shape));
-    }
-    // Without a length, the bins are those of an `index` array: as many as its elements.
-    const Value* least = arguments.find(2, "minlength length");
-    const double bins =
-        std::max(1.0, least != nullptr ? site.whole(*least, "minlength") : positions.elements());
-    const DType dtype = operands.size() > 1 ? floating(operands.back()->dtype) : DType::int64;
-    const Work work{.kind = Kind::histogram,
-                    .dtype = dtype,
-                    .elements = positions.elements(),
-                    .flops = positions.elements(),
-                    .length = bins,
-                    .lookups = positions.elements(),
-                    .table_bytes = bins * bytes_of(dtype)};
-    return Value::of(site.builder.routine(work, operands, {bins}, dtype));
-}
-
-} // namespace rules
 } // namespace gpuadvise::ops

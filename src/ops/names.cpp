@@ -63,6 +63,11 @@ bool has_root(const Name& name, std::string_view root) {
            (name.root == "+" && has_word("np jnp", root));
 }
 
+/// In np.random or scipy.ndimage, a name such as `power` or `sum` means something else.
+bool has_usual_names(const Name& module) {
+    return module.path.empty() || has_word("linalg fft special nn", module.path);
+}
+
 constexpr int no_claim = 9;
 
 /// How good a claim a row's name has to `module`.x: 0 is the best.
@@ -77,10 +82,10 @@ int claim_in_module(const Name& name, const Name& module) {
     if (mirrored && name.path == module.path) {
         return 1;
     }
-    // These modules give a name its usual meaning. In np.random or scipy.ndimage it has another.
-    const bool usual = module.root != "aten" && module.root != "" &&
-                       (module.path.empty() || has_word("linalg fft special nn", module.path));
-    return name.root.empty() && usual ? 2 : no_claim;
+    return name.root.empty() && has_word("np torch jnp jsp jax lax scipy F math", module.root) &&
+                   has_usual_names(module)
+               ? 2
+               : no_claim;
 }
 
 int claim_as_method(const Name& name, Library library) {
@@ -88,7 +93,7 @@ int claim_as_method(const Name& name, Library library) {
     if (name.is_method()) {
         return own ? 0 : 3;
     }
-    if (has_word("aten lax math rng", name.root) || has_word("random ndimage stats", name.path)) {
+    if (has_word("aten lax math rng", name.root) || !has_usual_names(name)) {
         return no_claim;
     }
     if (name.root.empty()) {
@@ -101,7 +106,10 @@ int claim_as_bare(const Name& name) {
     if (name.root.empty()) {
         return 0;
     }
-    if (name.is_method() || has_word("aten lax", name.root)) {
+    const bool of_object = name.path.find('.') != std::string_view::npos &&
+                           !name.path.starts_with("lib") && !name.path.starts_with("spatial");
+    if (name.is_method() || has_word("aten lax", name.root) || of_object ||
+        has_word("add subtract multiply maximum minimum cuda", name.path)) {
         return no_claim;
     }
     if (name.root == "math") {
@@ -273,11 +281,16 @@ Match match(const Written& call) {
             return found;
         }
     }
-    if (receiver != nullptr && receiver->is == Value::Is::at) {
-        plain.module = "jax.numpy.ndarray.at";
+    if (receiver != nullptr && (receiver->is == Value::Is::at || is_sparse(*receiver))) {
+        plain.module = is_sparse(*receiver) ? "scipy.sparse.csr_array" : "jax.numpy.ndarray.at";
         plain.method = false;
     }
-    return match_plain(plain);
+    Match found = match_plain(plain);
+    if (plain.method != call.method) {
+        found = found.row == nullptr && is_sparse(*receiver) ? match_plain(call) : found;
+        found.native = false;
+    }
+    return found;
 }
 
 const Row* find_operation(std::string_view name) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "ops/old.hpp"
 #include "ops/row.hpp"
 
 #include <optional>
@@ -22,6 +21,12 @@ bool is_operation(std::string_view module, std::string_view name, bool method);
 /// have dots: np.add.at is "add.at" in "numpy", or "at" in "numpy.add".
 Value call_operation(const Site& site, std::string_view name, std::vector<Value> arguments);
 
+Value apply_operator(const Site& site, expr::Operator op, std::span<const Value> operands);
+/// Also `fp32[64, n]`, an operand of that type and shape which is already where the stage runs.
+Value subscript(const Site& site, const Value& base, std::span<const Value> indices);
+/// `whole[indices] = value`, or with `accumulate` an update such as +=. Gives the new `whole`.
+Tensor assign(const Site& site, const Tensor& whole, std::span<const Value> indices,
+              const Value& value, bool accumulate);
 /// x.T, x.shape, pair.values
 Value attribute(const Site& site, const Value& owner, std::string_view name);
 /// `target op= value`. Gives the new target, which is the old one written into if that is an array.

@@ -1,12 +1,189 @@
-#include "ops/old.hpp"
+#include "ops/rules.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
+#include <array>
 
+#include <cmath>
+
+// Dense products.
 namespace gpuadvise::ops {
 namespace {
+
+Value matmul_rule(const Arguments& arguments) {
+    return matrix_product(arguments.site, arguments["a"], arguments["b"]);
+}
+
+/// Sums over pairs of axes: both operands become matrices, by a copy where the axes need one.
+Value contracted(const Site& site, const Tensor& a, const Tensor& b, const Axes& left,
+                 const Axes& right) {
+    Shape shape;
+    const auto matrix = [&](const Tensor& tensor, const Axes& summed, bool summed_first) {
+        Axes order;
+        double kept = 1;
+        double depth = 1;
+        for (std::size_t axis = 0; axis < tensor.rank(); ++axis) {
+            const bool stays = std::ranges::find(summed, axis) == summed.end();
+            (stays ? kept : depth) *= tensor.shape[axis];
+            if (stays) {
+                order.push_back(axis);
+                shape.push_back(tensor.shape[axis]);
+            }
+        }
+        order.insert(summed_first ? order.begin() : order.end(), summed.begin(), summed.end());
+        if (order.size() != tensor.rank() || left.size() != right.size()) {
+            fail_product(site, a, b);
+        }
+        return Value::of(reshaped(site, permuted(tensor, order),
+                                  summed_first ? Shape{depth, kept} : Shape{kept, depth}));
+    };
+    const Value first = matrix(a, left, false);
+    const Value second = matrix(b, right, true);
+    return Value::of(reshaped(site, matrix_product(site, first, second).tensor, shape));
+}
+
+Value dot_rule(const Arguments& arguments) {
+    const Site& site = arguments.site;
+    if (is_sparse(arguments["a"]) || is_sparse(arguments["b"])) {
+        return matmul_rule(arguments);
+    }
+    const auto single = [](const Value& value) {
+        return !value.is_tuple() && value.tensor.rank() == 0;
+    };
+    if (single(arguments["a"]) || single(arguments["b"])) {
+        return call(site, "multiply", {arguments["a"], arguments["b"]});
+    }
+    const Tensor a = arguments.array("a");
+    const Tensor b = arguments.array("b");
+    if (arguments.name == "inner") {
+        return contracted(site, a, b, {a.rank() - 1}, {b.rank() - 1});
+    }
+    return a.rank() > 1 && b.rank() > 2 ? contracted(site, a, b, {a.rank() - 1}, {b.rank() - 2})
+                                        : matrix_product(site, Value::of(a), Value::of(b));
+}
+
+Value tensordot_rule(const Arguments& arguments) {
+    const Site& site = arguments.site;
+    const Tensor a = arguments.array("a");
+    const Tensor b = arguments.array("b");
+    const Value& axes = arguments["axes"];
+    if (axes.items.size() == 2) {
+        return contracted(site, a, b, axes_of(site, axes.items[0], a.rank()),
+                          axes_of(site, axes.items[1], b.rank()));
+    }
+    Axes left;
+    Axes right;
+    const double count = arguments.whole("axes");
+    for (int i = 0; i < count; ++i) {
+        left.push_back(site.axis(Value::integer(i - count), a.rank()));
+        right.push_back(site.axis(Value::integer(i), b.rank()));
+    }
+    return contracted(site, a, b, left, right);
+}
+
+Value outer_rule(const Arguments& arguments) {
+    const Site& site = arguments.site;
+    const Tensor a = arguments.array("a");
+    const Tensor b = arguments.array("b");
+    const std::array operands{Value::of(reshaped(site, flattened(site, a), {a.elements(), 1})),
+                              Value::of(reshaped(site, flattened(site, b), {1, b.elements()}))};
+    return elementwise(site, F::arithmetic, Gives::same, operands);
+}
+
+Value kronecker(const Arguments& arguments) {
+    Tensor a = arguments.array("a");
+    Tensor b = arguments.array("b");
+    while (a.rank() != b.rank()) {
+        Tensor& shorter = a.rank() < b.rank() ? a : b;
+        shorter = with_axis(shorter, 0);
+    }
+    Shape shape = a.shape;
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+        shape[axis] *= b.shape[axis];
+        a = with_axis(a, axis + 1);
+        b = with_axis(b, axis);
+    }
+    Tensor result = call(arguments.site, "multiply", {Value::of(a), Value::of(b)}).tensor;
+    result.strides = row_major(shape);
+    result.shape = std::move(shape);
+    return Value::of(std::move(result));
+}
+
+/// By repeated squaring.
+Value matrix_power_rule(const Arguments& arguments) {
+    const double exponent = arguments.whole("n");
+    Value square = exponent < 0 ? call(arguments.site, "inv", {arguments["a"]}) : arguments["a"];
+    std::optional<Value> result;
+    double left = std::abs(exponent);
+    while (left >= 1) {
+        if (std::fmod(left, 2) == 1) {
+            result = result ? matrix_product(arguments.site, *result, square) : square;
+        }
+        left = std::floor(left / 2);
+        square = left >= 1 ? matrix_product(arguments.site, square, square) : square;
+    }
+    return result ? *result : call(arguments.site, "zeros_like", {square});
+}
+
+/// A loop over every pair and coordinate, with no product behind it.
+Value distances(const Arguments& arguments) {
+    const Site& site = arguments.site;
+    const Tensor a = arguments.array("a");
+    const Tensor b = arguments.find("b") != nullptr ? arguments.array("b") : a;
+    if (a.rank() != 2 || b.rank() != 2 || a.shape[1] != b.shape[1]) {
+        fail_product(site, a, b);
+    }
+    const Shape shape = arguments.name == "pdist" ? Shape{a.shape[0] * (a.shape[0] - 1) / 2}
+                                                  : Shape{a.shape[0], b.shape[0]};
+    const DType dtype = arguments.library == Library::numpy ? DType::fp64 : inexact(site, a.dtype);
+    const Work work{.kind = Kind::stencil,
+                    .dtype = dtype,
+                    .elements = product(shape),
+                    .flops = 3 * product(shape) * a.shape[1],
+                    .k = a.shape[1] / 2 + 1};
+    const std::array operands{&a, &b};
+    return Value::of(site.builder.routine(work, operands, shape, dtype));
+}
+
+constexpr std::array product_rows{
+    row("matmul mm bmm *matmul torch.mm torch.bmm torch.mv", "a, b|other|mat2, out=None",
+        matmul_rule)
+        .spelled("all: a @ b"),
+    row("dot *dot", "a, b, out=None", dot_rule).spelled("torch: a @ b"),
+    row("*inner", "a, b", dot_rule),
+    row("vdot *vdot", "a, b", "dot(ravel(a), ravel(b))")
+        .spelled("torch: torch.vdot(a.ravel(), b.ravel())"),
+    row("+vecdot *linalg.vecdot", "a, b, *, axis=-1", "sum(a * b, axis)").fused(in_numpy),
+    row("*tensordot", "a, b, axes|dims=2", tensordot_rule).steps(10),
+    row("outer *outer torch.ger", "a, b, out=None", outer_rule).steps(3),
+    row("*kron", "a, b", kronecker).steps(15),
+    row("einsum *einsum", "subscripts, *operands, optimize=None", einsum_rule)
+        .spelled("torch: torch.einsum(subscripts, *operands)"),
+    row("torch.addmm torch.baddbmm torch.addmv", "x, a, b, *, beta=1, alpha=1", "x + a @ b")
+        .fused(in_torch),
+    row("*linalg.multi_dot", "arrays",
+        "product = arrays[0]\nfor factor in arrays[1:]:\n    product = product @ factor\n"
+        "return product"),
+    row("*linalg.matrix_power torch.matrix_power", "a, n", matrix_power_rule),
+    row("trace *trace", "a, offset=0, axis1=0, axis2=1",
+        "sum(diagonal(a, offset, axis1, axis2), -1)"),
+    row("cross *cross *linalg.cross", "a, b|other, *, axis=-1",
+        "p = moveaxis(a, axis, -1)\nq = moveaxis(b, axis, -1)\n"
+        "x = p[..., 1] * q[..., 2] - p[..., 2] * q[..., 1]\n"
+        "y = p[..., 2] * q[..., 0] - p[..., 0] * q[..., 2]\n"
+        "z = p[..., 0] * q[..., 1] - p[..., 1] * q[..., 0]\n"
+        "return stack((x, y, z), axis)")
+        .fused(in_torch)
+        .steps(10),
+    row("cdist torch.cdist", "a, b, p=2.0",
+        "if p != 2:\n    return sum(abs(a[..., None, :] - b[..., None, :, :]), -1)\n"
+        "return sqrt(sum(a * a, -1)[..., None] + sum(b * b, -1)[..., None, :] - 2 * (a @ b.mT))"),
+    row("scipy.spatial.distance.cdist", "a, b, metric='euclidean'", distances),
+    row("scipy.spatial.distance.pdist torch.pdist F.pdist", "a, metric|p='euclidean'", distances),
+};
+
+} // namespace
 
 Work product_work(DType dtype, double batch, double m, double n, double k) {
     Work work{.kind = Kind::product,
@@ -20,223 +197,19 @@ Work product_work(DType dtype, double batch, double m, double n, double k) {
     return work;
 }
 
-[[noreturn]] void fail_product(const Site& site, const Tensor& a, const Tensor& b) {
+void fail_product(const Site& site, const Tensor& a, const Tensor& b) {
     site.fail(fmt::format("shapes {} and {} cannot be multiplied", shape_text(a.shape),
                           shape_text(b.shape)),
               "the last size on the left must be the first on the right; is a .T missing?");
 }
 
-Value sparse_product(const Site& site, const Tensor& a, const Tensor& b) {
-    const bool left = a.nonzeros > 0;
-    const Tensor& matrix = left ? a : b;
-    const Tensor& dense = left ? b : a;
-    if (dense.nonzeros > 0) {
-        site.fail("the size of a product of two sparse matrices depends on the data",
-                  R"(give the stage "flops" and "bytes" instead)");
-    }
-    if (matrix.rank() != 2 || dense.rank() == 0 || dense.rank() > 2 ||
-        a.shape.back() != b.shape.front()) {
-        fail_product(site, a, b);
-    }
-    Shape shape = dense.shape;
-    (left ? shape.front() : shape.back()) = left ? matrix.shape[0] : matrix.shape[1];
-    const DType dtype = promote(a.dtype, b.dtype);
-    const double columns = dense.elements() / std::max(1.0, a.shape.back());
-    const Work work{.kind = Kind::sparse_product,
-                    .dtype = dtype,
-                    .elements = matrix.nonzeros,
-                    .flops = 2 * matrix.nonzeros * columns,
-                    .rows = matrix.shape[0],
-                    .inner = std::max(1.0, columns),
-                    .lookups = matrix.banded ? 0 : matrix.nonzeros,
-                    .table_bytes = dense.bytes()};
-    const std::array operands{&a, &b};
-    return Value::of(site.builder.routine(work, operands, std::move(shape), dtype));
-}
-
-/// An einsum operand with a letter for each axis.
-struct Lettered {
-    Tensor tensor;
-    std::string letters;
-};
-
-bool has_letter(std::string_view letters, char letter) {
-    return letters.find(letter) != std::string_view::npos;
-}
-
-class Einsum {
-public:
-    explicit Einsum(const OldArguments& arguments) : site_(arguments.site) {
-        if (arguments.at(0).is != Value::Is::text) {
-            site_.fail("einsum() needs its subscripts first", "write einsum('ij,jk->ik', a, b)");
-        }
-        std::string text(arguments.at(0).text);
-        std::erase(text, ' ');
-        const std::size_t arrow = text.find("->");
-        std::string_view inputs = std::string_view(text).substr(0, arrow);
-        const std::span<const Value> operands = arguments.positional().subspan(1);
-        if (static_cast<std::size_t>(std::count(inputs.begin(), inputs.end(), ',')) + 1 !=
-            operands.size()) {
-            site_.fail("einsum() has a different number of subscripts and arrays",
-                       "give one array for each");
-        }
-        for (const Value& operand : operands) {
-            const std::size_t comma = std::min(inputs.find(','), inputs.size());
-            add_operand(site_.dense(operand), std::string(inputs.substr(0, comma)));
-            inputs.remove_prefix(std::min(comma + 1, inputs.size()));
-        }
-        output_ = arrow == std::string::npos ? implicit_output()
-                                             : spelled_out(text.substr(arrow + 2), ellipsis_);
-        for (const char letter : output_) {
-            if (!sizes_.contains(letter) || output_.find(letter) != output_.rfind(letter)) {
-                site_.fail(fmt::format("einsum() cannot give '{}'", letter),
-                           "name each input letter once at most");
-            }
-        }
-    }
-
-    /// Contracts from left to right, as libraries do unless they are asked to search for an order.
-    Tensor run(bool optimised) {
-        const std::size_t first = site_.builder.graph().operations.size();
-        Lettered result = operands_.front();
-        for (std::size_t next = 1; next < operands_.size(); ++next) {
-            std::string needed = output_;
-            for (std::size_t later = next + 1; later < operands_.size(); ++later) {
-                needed += operands_[later].letters;
-            }
-            result = contract(result, operands_[next], needed);
-        }
-        if (operands_.size() == 1) {
-            std::vector<bool> axes;
-            for (const char letter : result.letters) {
-                axes.push_back(!has_letter(output_, letter));
-            }
-            result.tensor = site_.builder.reduce(Function::sum, result.tensor, axes, false,
-                                                 result.tensor.dtype);
-        } else if (!optimised) {
-            for (Operation& operation :
-                 std::span(site_.builder.graph().operations).subspan(first)) {
-                operation.from_einsum = true;
-            }
-            double steps = static_cast<double>(operands_.size()) - 1;
-            for (const auto& entry : sizes_) {
-                steps *= entry.second;
-            }
-            site_.builder.last().nested_steps = steps;
-        }
-        result.tensor.shape = shape_of(output_);
-        result.tensor.strides = row_major(result.tensor.shape);
-        return result.tensor;
-    }
-
-private:
-    /// Replaces "..." by `axes` letters that no user can write.
-    static std::string spelled_out(std::string letters, std::size_t axes) {
-        const std::size_t dots = letters.find("...");
-        if (dots != std::string::npos) {
-            std::string hidden;
-            for (; axes > 0; --axes) {
-                hidden.push_back(static_cast<char>(axes));
-            }
-            letters.replace(dots, 3, hidden);
-        }
-        return letters;
-    }
-
-    void add_operand(const Tensor& tensor, const std::string& subscripts) {
-        const bool dotted = subscripts.find("...") != std::string::npos;
-        const std::size_t hidden = dotted && tensor.rank() + 3 >= subscripts.size()
-                                       ? tensor.rank() + 3 - subscripts.size()
-                                       : 0;
-        ellipsis_ = std::max(ellipsis_, hidden);
-        Lettered operand{tensor, spelled_out(subscripts, hidden)};
-        if (operand.letters.size() != tensor.rank()) {
-            site_.fail(fmt::format("subscripts '{}' do not fit shape {}", subscripts,
-                                   shape_text(tensor.shape)),
-                       "give one letter for each axis");
-        }
-        for (std::size_t axis = 0; axis < tensor.rank(); ++axis) {
-            double& size = sizes_.try_emplace(operand.letters[axis], 1).first->second;
-            if (size != 1 && tensor.shape[axis] != 1 && size != tensor.shape[axis]) {
-                site_.fail(fmt::format(
-                               "subscripts '{}' of shape {} disagree with a size of {} before them",
-                               subscripts, shape_text(tensor.shape), size),
-                           "a letter must have one size");
-            }
-            size = size == 1 ? tensor.shape[axis] : size;
-        }
-        operands_.push_back(std::move(operand));
-    }
-
-    [[nodiscard]] std::string implicit_output() const {
-        std::string all;
-        for (const Lettered& operand : operands_) {
-            all += operand.letters;
-        }
-        std::string output = spelled_out("...", ellipsis_);
-        for (const auto& entry : sizes_) {
-            if (!has_letter(output, entry.first) &&
-                all.find(entry.first) == all.rfind(entry.first)) {
-                output.push_back(entry.first);
-            }
-        }
-        return output;
-    }
-
-    [[nodiscard]] Shape shape_of(std::string_view letters) const {
-        Shape shape;
-        for (const char letter : letters) {
-            shape.push_back(sizes_.at(letter));
-        }
-        site_.check_size(shape);
-        return shape;
-    }
-
-    Lettered contract(const Lettered& a, const Lettered& b, std::string_view needed) {
-        double batch = 1;
-        double m = 1;
-        double n = 1;
-        double k = 1;
-        std::string letters;
-        for (const auto& [letter, size] : sizes_) {
-            const bool in_a = has_letter(a.letters, letter);
-            const bool in_b = has_letter(b.letters, letter);
-            if ((in_a || in_b) && has_letter(needed, letter)) {
-                letters.push_back(letter);
-                double& side = in_a ? m : n;
-                (in_a && in_b ? batch : side) *= size;
-            } else if (in_a || in_b) {
-                k *= size;
-            }
-        }
-        const DType dtype = promote(a.tensor.dtype, b.tensor.dtype);
-        Work work = product_work(dtype, batch, m, n, k);
-        work.kind = k > 1 ? Kind::product : Kind::map;
-        work.einsum_call = true;
-        const std::array operands{&a.tensor, &b.tensor};
-        Tensor tensor = site_.builder.routine(work, operands, shape_of(letters), dtype);
-        if (k <= 1) {
-            site_.builder.last().function = Function::arithmetic;
-            site_.builder.last().evaluations = work.elements;
-        }
-        return {std::move(tensor), std::move(letters)};
-    }
-
-    const Site& site_;
-    std::vector<Lettered> operands_;
-    std::map<char, double> sizes_;
-    std::string output_;
-    std::size_t ellipsis_ = 0;
-};
-
-} // namespace
-
 Value matrix_product(const Site& site, const Value& left, const Value& right) {
-    if (left.is_array() && right.is_array() && left.tensor.nonzeros + right.tensor.nonzeros > 0) {
-        return sparse_product(site, left.tensor, right.tensor);
+    if (is_sparse(left) || is_sparse(right)) {
+        const std::array operands{left, right};
+        return sparse_operator(site, expr::Operator::matmul, operands);
     }
-    const Tensor& a = site.dense(left);
-    const Tensor& b = site.dense(right);
+    const Tensor a = as_array(site, left);
+    const Tensor b = as_array(site, right);
     if (a.rank() == 0 || b.rank() == 0 ||
         a.shape.back() != b.shape[b.rank() - std::min<std::size_t>(2, b.rank())]) {
         fail_product(site, a, b);
@@ -246,6 +219,11 @@ Value matrix_product(const Site& site, const Value& left, const Value& right) {
     };
     Shape shape = site.broadcast(leading(a), leading(b));
     const DType dtype = site.promote(a.dtype, b.dtype);
+    if (is_integral(dtype) && site.runs() == Library::torch) {
+        site.builder.note(
+            Note::Is::refused,
+            "PyTorch has no product of integer matrices on a GPU: convert them first");
+    }
     Work work = product_work(dtype, product(shape), a.rank() > 1 ? a.shape[a.rank() - 2] : 1,
                              b.rank() > 1 ? b.shape.back() : 1, a.shape.back());
     work.symmetric =
@@ -266,31 +244,8 @@ Value matrix_product(const Site& site, const Value& left, const Value& right) {
     return Value::of(site.builder.routine(work, operands, std::move(shape), dtype));
 }
 
-namespace rules {
-
-Value matmul(const Entry& entry, const OldArguments& arguments) {
-    if (entry.name == "dot" && arguments.at(0).tensor.rank() > 1 &&
-        arguments.at(1).tensor.rank() > 2) {
-        arguments.site.fail("dot() pairs every matrix on the left with every one on the right",
-                            "write a @ b for a batch of products, or einsum for all pairs");
-    }
-    return matrix_product(arguments.site, arguments.at(0), arguments.at(1));
+Family products_family() {
+    return {"Products", product_rows};
 }
 
-Value outer(const Entry& /*entry*/, const OldArguments& arguments) {
-    const Site& site = arguments.site;
-    const Tensor& a = arguments.array(0);
-    const Tensor& b = arguments.array(1);
-    const std::array operands{Value::of(reshaped(site, a, {a.elements(), 1})),
-                              Value::of(reshaped(site, b, {1, b.elements()}))};
-    return elementwise(site, Function::arithmetic, Gives::same, operands);
-}
-
-Value einsum(const Entry& /*entry*/, const OldArguments& arguments) {
-    const Value* optimise = arguments.find(keyword_only, "optimize");
-    return Value::of(Einsum(arguments).run(optimise != nullptr &&
-                                           (!optimise->is_number() || optimise->number != 0)));
-}
-
-} // namespace rules
 } // namespace gpuadvise::ops

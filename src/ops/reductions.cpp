@@ -1,31 +1,20 @@
-#include "ops/old.hpp"
+#include "ops/rules.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+// Reductions and scans.
 namespace gpuadvise::ops {
 namespace {
 
-/// The axes that an argument names: one, a tuple, or by default all.
-std::vector<bool> reduced_axes(const OldArguments& arguments, std::size_t position,
-                               std::size_t rank) {
-    const Value* given = arguments.find(position, "axis dim");
-    std::vector<bool> axes(rank, given == nullptr);
-    if (given != nullptr) {
-        const bool several = given->is == Value::Is::tuple;
-        for (const Value& axis : several ? std::span(given->items) : std::span(given, 1)) {
-            axes[arguments.site.axis(axis, rank)] = true;
-        }
+DType reduced_type(const Arguments& arguments, DType type) {
+    const Gives gives = arguments.row.gives;
+    if (gives == Gives::widened && is_unsigned(type) && arguments.site.types() != Library::torch) {
+        return arguments.dtype(DType::uint64);
     }
-    return axes;
-}
-
-bool keeps_axes(const OldArguments& arguments) {
-    return arguments.flag(keyword_only, "keepdims keepdim");
-}
-
-DType mean_type(DType type) {
-    return is_integral(type) ? DType::fp64 : type;
+    return arguments.dtype(gives == Gives::floating ? mean_type(arguments.site, type)
+                                                    : result_type(gives, type));
 }
 
 Tensor combine(const Site& site, Function function, Tensor a, Tensor b, bool in_place) {
@@ -35,8 +24,311 @@ Tensor combine(const Site& site, Function function, Tensor a, Tensor b, bool in_
     return elementwise(site, function, Gives::same, operands).tensor;
 }
 
-/// Work along one axis, or along the flattened array where there is none.
-Work along(Kind kind, const Tensor& operand, std::optional<std::size_t> axis) {
+Value reduction(const Arguments& arguments) {
+    const Value& given = arguments.first();
+    if (!given.is_array() && all_numbers(given.each())) {
+        return fold(arguments, given.each());
+    }
+    if (given.is_tuple() && arguments.bare() && arguments.name == "sum" && given.text.empty()) {
+        return arguments.run("total = a[0]\nfor x in a[1:]:\n    total = total + x\nreturn total");
+    }
+    const Tensor operand = arguments.array("a");
+    return Value::of(arguments.site.builder.reduce(
+        arguments.row.function, operand, reduced_axes(arguments, operand.rank()),
+        arguments.flag("keepdims"), reduced_type(arguments, operand.dtype)));
+}
+
+/// PyTorch's max(x, dim).
+Value extreme_pair(const Arguments& arguments) {
+    Value values = reduction(arguments);
+    if (arguments.written("axis") || !values.is_array()) {
+        values.text = "pair"; // NumPy's spelling, so it is likely to be used as NumPy's result is
+        return values;
+    }
+    return with_positions(arguments.site, values.tensor);
+}
+
+Value numpy_extreme(const Arguments& arguments) {
+    return arguments.written("dim") && arguments.site.method && !arguments.name.starts_with('a')
+               ? extreme_pair(arguments)
+               : reduction(arguments);
+}
+
+/// Python's max(a, b), except that a whole number after an array with axes is an axis.
+Value bare_extreme(const Arguments& arguments) {
+    const bool most = arguments.name == "max";
+    const Value& first = arguments.first();
+    const std::vector<Value>& others = arguments["others"].items;
+    std::vector<Value> all(first.each().begin(), first.each().end());
+    all.insert(all.end(), others.begin(), others.end());
+    if (!all.empty() && all_numbers(all)) {
+        return fold(arguments, all);
+    }
+    const bool by_axis = others.size() == 1 && first.tensor.rank() > 0 && !others[0].is_array() &&
+                         (!others[0].is_number() || is_integral(others[0].tensor.dtype));
+    if (by_axis || all.size() <= 1) {
+        Value values = arguments.run(most ? "amax(a, axis, keepdims=keepdims)"
+                                          : "amin(a, axis, keepdims=keepdims)",
+                                     {{"a", all.size() == 1 ? all[0] : first},
+                                      {"axis", by_axis ? others[0] : arguments["axis"]}});
+        values.text = arguments.written("dim") ? "pair" : "values";
+        return values;
+    }
+    Value result = all.front();
+    for (const Value& next : std::span(all).subspan(1)) {
+        result =
+            arguments.run(most ? "maximum(a, b)" : "minimum(a, b)", {{"a", result}, {"b", next}});
+    }
+    return result;
+}
+
+Value variance(const Arguments& arguments) {
+    const Site& site = arguments.site;
+    const Tensor operand = arguments.array("a");
+    const std::vector<bool> axes = reduced_axes(arguments, operand.rank());
+    const DType dtype = arguments.dtype(mean_type(site, operand.dtype));
+    const Tensor mean = site.builder.reduce(F::sum, operand, axes, true, dtype);
+    const Tensor deviation = combine(site, F::arithmetic, operand, mean, false);
+    const Tensor squares = combine(site, F::arithmetic, deviation, deviation, true);
+    const Tensor sum =
+        site.builder.reduce(F::sum, squares, axes, arguments.flag("keepdims"), real_part(dtype));
+    site.builder.last().untuned = true;
+    return Value::of(site.builder.map(arguments.row.function, sum, sum.dtype));
+}
+
+Value vector_norm(const Arguments& arguments) {
+    const Site& site = arguments.site;
+    const Tensor operand = arguments.array("a");
+    const DType dtype = real_part(mean_type(site, operand.dtype));
+    const double order = arguments["ord"].is_number() ? arguments["ord"].number : 2;
+    const bool keeps = arguments.flag("keepdims");
+    if (order == 2 && arguments.find("axis") == nullptr && !keeps && !is_integral(operand.dtype)) {
+        const Value flat = Value::of(flattened(site, operand));
+        return Value::of(site.builder.map(F::sqrt, matrix_product(site, flat, flat).tensor, dtype));
+    }
+    const bool plain = order == 2 || order == 1 || order == 0 || std::isinf(order);
+    const Tensor powers = site.builder.map(plain ? F::arithmetic : F::power, operand, dtype);
+    const Tensor sum = site.builder.reduce(std::isinf(order) ? F::extreme : F::sum, powers,
+                                           reduced_axes(arguments, operand.rank()), keeps, dtype);
+    return Value::of(
+        plain && order != 2 ? sum : site.builder.map(plain ? F::sqrt : F::power, sum, dtype));
+}
+
+Value any_norm(const Arguments& arguments) {
+    const Value& order = arguments["ord"];
+    const Tensor& operand = arguments.first().tensor;
+    const bool of_matrix = arguments.find("axis") == nullptr ? operand.rank() == 2
+                                                             : arguments["axis"].items.size() == 2;
+    if (!of_matrix || (order.text != "nuc" && std::abs(order.number) != 2)) {
+        return vector_norm(arguments);
+    }
+    const Tensor values = singular_values(arguments);
+    std::vector<bool> axes(values.rank());
+    axes.back() = true;
+    Tensor result = arguments.site.builder.reduce(F::sum, values, axes, false, values.dtype);
+    for (int kept = arguments.flag("keepdims") ? 2 : 0; kept > 0; --kept) {
+        result = with_axis(result, result.rank());
+    }
+    return Value::of(std::move(result));
+}
+
+Value softmax_rule(const Arguments& arguments) {
+    const Site& site = arguments.site;
+    const Tensor operand = arguments.array("a");
+    const std::vector<bool> axes = reduced_axes(arguments, operand.rank());
+    const DType dtype = arguments.dtype(mean_type(site, operand.dtype));
+    const Tensor peak = site.builder.reduce(F::extreme, operand, axes, true, operand.dtype);
+    const Tensor shifted = combine(site, F::arithmetic, operand, peak, false);
+    const Tensor weights = site.builder.map(F::exp, shifted, dtype);
+    const bool reduces = arguments.name == "logsumexp";
+    const Tensor sum =
+        site.builder.reduce(F::sum, weights, axes, !reduces || arguments.flag("keepdims"), dtype);
+    if (arguments.name == "softmax") {
+        return Value::of(combine(site, F::divide, weights, sum, false));
+    }
+    const Tensor logarithm = site.builder.map(F::log, sum, dtype);
+    return Value::of(reduces ? logarithm : combine(site, F::arithmetic, shifted, logarithm, false));
+}
+
+Value scan_rule(const Arguments& arguments) {
+    const Tensor operand = arguments.array("a");
+    const std::optional<std::size_t> axis = arguments.axis(operand.rank());
+    const bool keeps_type =
+        arguments.site.types() == Library::jax && operand.dtype != DType::boolean;
+    const std::array operands{&operand};
+    const Tensor result = arguments.site.builder.routine(
+        work_along(Kind::scan, operand, axis), operands,
+        axis ? operand.shape : Shape{operand.elements()},
+        keeps_type ? arguments.dtype(operand.dtype) : reduced_type(arguments, operand.dtype));
+    if (!has_word("cummax cummin", arguments.name)) {
+        return Value::of(result);
+    }
+    return Value::named(
+        "values indices",
+        {Value::of(result), Value::of(arguments.site.builder.also(result.shape, DType::int64))});
+}
+
+Value differences(const Arguments& arguments) {
+    const Site& site = arguments.site;
+    Tensor result = arguments.array("a");
+    const std::size_t axis = site.axis(arguments["axis"], result.rank());
+    std::vector<Tensor> parts{result};
+    for (const std::string_view end : {"prepend", "append"}) {
+        if (arguments.find(end) != nullptr) {
+            const Tensor more = arguments.array(end);
+            parts.push_back(
+                more.rank() > 0 ? more : expanded(site, more, narrowed(result, axis, 1).shape));
+        }
+    }
+    result = parts.size() > 1 ? joined(site, parts, axis, false) : result;
+    constexpr double most_orders = 64;
+    const double order = arguments.whole("n");
+    if (order > most_orders) {
+        site.fail("diff() is beyond the limit of 64 orders", "the axis is given as axis=");
+    }
+    for (int done = 0; done < order; ++done) {
+        const Tensor shorter = narrowed(result, axis, std::max(0.0, result.shape[axis] - 1));
+        result = combine(site, F::arithmetic, shorter, shorter, false);
+    }
+    return Value::of(std::move(result));
+}
+
+Value segment_sums(const Arguments& arguments) {
+    const Tensor operand = arguments.array("a");
+    const Tensor starts = arguments.array("index");
+    const std::size_t axis = arguments.site.axis(arguments["axis"], operand.rank());
+    Shape shape = operand.shape;
+    shape[axis] = starts.elements();
+    const std::array operands{&operand, &starts};
+    return Value::of(arguments.site.builder.routine(work_along(Kind::scan, operand, axis), operands,
+                                                    shape, reduced_type(arguments, operand.dtype)));
+}
+
+constexpr std::string_view summing =
+    "a, axis=None, dtype=None, out=None, keepdims=False, initial=None, where=None";
+constexpr std::string_view picking =
+    "a, axis=None, out=None, keepdims=False, initial=None, where=None";
+constexpr std::string_view torch_reducing = "a, axis=None, keepdims=False, *, dtype=None";
+constexpr std::string_view spreading =
+    "a, axis=None, dtype=None, out=None, ddof|correction=0, keepdims=False, *, unbiased=None";
+constexpr std::string_view torch_spreading =
+    "a, axis=None, unbiased=None, keepdims=False, *, ddof|correction=1";
+constexpr std::string_view by_ufunc = "a, axis=0, dtype=None, out=None, keepdims=False";
+constexpr std::string_view python_extreme = "a, *others, axis=None, keepdims=False, default=None";
+constexpr std::string_view scanning = "a, axis=None, dtype=None, out=None";
+
+constexpr Row reducing(std::string_view names, std::string_view signature, Function function,
+                       Gives gives, Rule rule = reduction) {
+    return row(names, signature, rule).costs(function, gives).torch(torch_reducing);
+}
+
+constexpr std::array reduction_rows{
+    reducing("sum *sum", summing, F::sum, Gives::widened),
+    reducing("prod *prod", summing, F::sum, Gives::widened),
+    reducing("mean *mean", summing, F::sum, Gives::floating).steps(3),
+    row("max", python_extreme, bare_extreme),
+    row("min", python_extreme, bare_extreme),
+    reducing("amax +max *amax", picking, F::extreme, Gives::same, numpy_extreme),
+    reducing("amin +min *amin", picking, F::extreme, Gives::same, numpy_extreme),
+    row("torch.max", "a", reduction).costs(F::extreme).spelled("all: $max(a)"),
+    row("torch.min", "a", reduction).costs(F::extreme).spelled("all: $min(a)"),
+    row("torch.max", "a, other: array", "maximum(a, other)"),
+    row("torch.min", "a, other: array", "minimum(a, other)"),
+    row("torch.max", "a, axis, keepdims=False", extreme_pair)
+        .costs(F::extreme)
+        .spelled(
+            "numpy jax: ($max(a, axis, keepdims=keepdims), $argmax(a, axis, keepdims=keepdims))"),
+    row("torch.min", "a, axis, keepdims=False", extreme_pair)
+        .costs(F::extreme)
+        .spelled(
+            "numpy jax: ($min(a, axis, keepdims=keepdims), $argmin(a, axis, keepdims=keepdims))"),
+    reducing("any *any", picking, F::extreme, Gives::boolean),
+    reducing("all *all", picking, F::extreme, Gives::boolean),
+    reducing("argmin *argmin +nanargmin", picking, F::arg_extreme, Gives::index),
+    reducing("argmax *argmax +nanargmax", picking, F::arg_extreme, Gives::index),
+    row("np.add.reduce jnp.add.reduce np.multiply.reduce", by_ufunc, reduction)
+        .costs(F::sum, Gives::widened)
+        .spelled("torch: torch.sum(a, axis, keepdims)"),
+    row("np.maximum.reduce jnp.maximum.reduce np.minimum.reduce", by_ufunc, reduction)
+        .costs(F::extreme)
+        .spelled("torch: torch.amax(a, axis, keepdims)"),
+    row("np.add.reduceat", "a, index|indices, axis=0", segment_sums).costs(F::sum, Gives::widened),
+    row("var *var", spreading, variance)
+        .costs(F::divide)
+        .steps(15)
+        .torch(torch_spreading)
+        .spelled("torch: torch.var(a, dim=axis, correction=int(ddof), keepdim=keepdims); "
+                 "numpy jax: $var(a, axis=axis, dtype=dtype, ddof=ddof, keepdims=keepdims)"),
+    row("std *std", spreading, variance)
+        .costs(F::sqrt)
+        .steps(15)
+        .torch(torch_spreading)
+        .spelled("torch: torch.std(a, dim=axis, correction=int(ddof), keepdim=keepdims); "
+                 "numpy jax: $std(a, axis=axis, dtype=dtype, ddof=ddof, keepdims=keepdims)"),
+    row("norm *linalg.norm scipy.linalg.norm", "a|x, ord|p=None, axis=None, keepdims=False",
+        any_norm)
+        .steps(1)
+        .spelled("torch: torch.linalg.norm(a, ord=ord, dim=axis, keepdim=keepdims)"),
+    row("vector_norm *linalg.vector_norm torch.norm .norm",
+        "a|x, ord|p=2, axis=None, keepdims=False", vector_norm)
+        .steps(1)
+        .spelled("torch: torch.linalg.vector_norm(a, ord=ord, dim=axis, keepdim=keepdims); "
+                 "numpy: np.linalg.vector_norm(a, ord=ord, axis=axis, keepdims=keepdims)"),
+    row("softmax scipy.special.softmax jsp.special.softmax", "a|x, axis=None, dtype=None",
+        softmax_rule)
+        .fused(in_torch)
+        .spelled("torch: torch.softmax(a, axis) if axis is not None else "
+                 "torch.softmax(a.ravel(), 0).reshape(a.shape); numpy: "
+                 "scipy.special.softmax(a, axis); jax: jax.nn.softmax(a, axis)"),
+    row("torch.softmax F.softmax torch.special.softmax jax.nn.softmax", "a|x, axis=-1, dtype=None",
+        softmax_rule)
+        .fused(in_torch)
+        .spelled("numpy: scipy.special.softmax(a, axis); torch: torch.softmax(a, axis)"),
+    row("log_softmax torch.log_softmax F.log_softmax jax.nn.log_softmax",
+        "a|x, axis=-1, dtype=None", softmax_rule)
+        .fused(in_torch)
+        .spelled("numpy: scipy.special.log_softmax(a, axis); torch: torch.log_softmax(a, axis)"),
+    row("scipy.special.log_softmax", "a|x, axis=None", softmax_rule),
+    row("logsumexp scipy.special.logsumexp torch.logsumexp jsp.special.logsumexp jax.nn.logsumexp",
+        "a, axis=None, b=None, keepdims=False", softmax_rule)
+        .torch(torch_reducing)
+        .spelled("torch: torch.logsumexp(a, tuple(range(a.ndim)) if axis is None else axis, "
+                 "keepdim=keepdims)"),
+
+    row("cumsum *cumsum", scanning, scan_rule)
+        .costs(F::sum, Gives::widened)
+        .spelled("torch: torch.cumsum(a.ravel() if axis is None else a, axis or 0, dtype=dtype)"),
+    row("cumprod *cumprod", scanning, scan_rule)
+        .costs(F::sum, Gives::widened)
+        .spelled("torch: torch.cumprod(a.ravel() if axis is None else a, axis or 0, dtype=dtype)"),
+    row("np.add.accumulate np.multiply.accumulate", "a, axis=0, dtype=None, out=None", scan_rule)
+        .costs(F::sum, Gives::widened)
+        .spelled("torch jax: $cumsum(a, axis)"),
+    row("np.maximum.accumulate jnp.maximum.accumulate", "a, axis=0, dtype=None, out=None",
+        scan_rule)
+        .spelled("torch: torch.cummax(a, axis).values"),
+    row("np.minimum.accumulate jnp.minimum.accumulate", "a, axis=0, dtype=None, out=None",
+        scan_rule)
+        .spelled("torch: torch.cummin(a, axis).values"),
+    row("torch.cummax torch.cummin", "a, axis", scan_rule),
+    row("torch.logcumsumexp", "a, axis", "log(cumsum(exp(a), axis))").fused(in_torch),
+    row("diff *diff", "a, n=1, axis=-1, prepend=None, append=None", differences).steps(3),
+};
+
+} // namespace
+
+std::vector<bool> reduced_axes(const Arguments& arguments, std::size_t rank) {
+    const Value* given = arguments.find("axis");
+    std::vector<bool> axes(rank, given == nullptr);
+    if (given != nullptr && rank > 0) {
+        for (const std::size_t axis : axes_of(arguments.site, *given, rank)) {
+            axes[axis] = true;
+        }
+    }
+    return axes;
+}
+
+Work work_along(Kind kind, const Tensor& operand, std::optional<std::size_t> axis) {
     Work work{.kind = kind, .dtype = operand.dtype, .elements = operand.elements()};
     work.length = std::max(1.0, work.elements);
     if (axis) {
@@ -47,121 +339,17 @@ Work along(Kind kind, const Tensor& operand, std::optional<std::size_t> axis) {
     return work;
 }
 
-std::size_t last_axis(const OldArguments& arguments) {
-    const std::size_t rank = arguments.array(0).rank();
-    const Value* given = arguments.find(1, "axis dim");
-    return arguments.site.axis(given != nullptr ? *given : Value::of(-1, DType::int64), rank);
+Value with_positions(const Site& site, const Tensor& values) {
+    Operation& operation = site.builder.last();
+    operation.with_indices = operation.kind == Kind::sort;
+    operation.function = operation.kind == Kind::reduce ? F::arg_extreme : operation.function;
+    return Value::named(
+        "values indices",
+        {Value::of(values), Value::of(site.builder.also(values.shape, DType::int64))});
 }
 
-} // namespace
-
-namespace rules {
-
-Value reduction(const Entry& entry, const OldArguments& arguments) {
-    if (arguments.at(0).is_number() && arguments.positional().back().is_number()) {
-        return fold(arguments);
-    }
-    // Python's and PyTorch's max(a, b), where b cannot be an axis.
-    const std::span<const Value> given = arguments.positional();
-    const bool of_two = has_word("max min", entry.name) && given.size() == 2;
-    if (of_two &&
-        (given[1].is_array() || (given[1].is_number() && !is_integral(given[1].tensor.dtype)))) {
-        return elementwise(arguments.site, Function::arithmetic, Gives::same, given);
-    }
-    const Tensor& operand = arguments.array(0);
-    if (of_two && operand.rank() == 0) {
-        arguments.site.fail("the second argument is an axis here, and the first is one number",
-                            entry.name == "max" ? "write maximum(a, b)" : "write minimum(a, b)");
-    }
-    const DType usual = entry.gives == Gives::floating ? mean_type(operand.dtype)
-                                                       : result_type(entry.gives, operand.dtype);
-    return Value::of(arguments.site.builder.reduce(entry.function, operand,
-                                                   reduced_axes(arguments, 1, operand.rank()),
-                                                   keeps_axes(arguments), arguments.dtype(usual)));
+Family reductions_family() {
+    return {"Reductions and scans", reduction_rows};
 }
 
-Value variance(const Entry& entry, const OldArguments& arguments) {
-    const Site& site = arguments.site;
-    const Tensor& operand = arguments.array(0);
-    const std::vector<bool> axes = reduced_axes(arguments, 1, operand.rank());
-    const DType dtype = arguments.dtype(mean_type(operand.dtype));
-    const Tensor mean = site.builder.reduce(Function::sum, operand, axes, true, dtype);
-    const Tensor deviation = combine(site, Function::arithmetic, operand, mean, false);
-    const Tensor squares = combine(site, Function::arithmetic, deviation, deviation, true);
-    const Tensor sum =
-        site.builder.reduce(Function::sum, squares, axes, keeps_axes(arguments), real_part(dtype));
-    site.builder.last().untuned = true;
-    return Value::of(
-        site.builder.map(entry.name == "std" ? Function::sqrt : Function::divide, sum, sum.dtype));
-}
-
-Value norm(const Entry& /*entry*/, const OldArguments& arguments) {
-    const Site& site = arguments.site;
-    const Tensor& operand = arguments.array(0);
-    const DType dtype = real_part(mean_type(operand.dtype));
-    const Value* order = arguments.find(1, "ord p");
-    if (operand.rank() == 2 && arguments.find(2, "axis dim") == nullptr && order != nullptr &&
-        (order->text == "nuc" || std::abs(order->number) == 2) && site.node.text != "vector_norm") {
-        return Value::of(
-            site.builder.reduce(Function::sum, singular_values(arguments), {true}, false, dtype));
-    }
-    if (arguments.find(2, "axis dim") == nullptr && !keeps_axes(arguments) &&
-        !is_integral(operand.dtype)) {
-        const Value flat = Value::of(reshaped(site, operand, {operand.elements()}));
-        return Value::of(
-            site.builder.map(Function::sqrt, matrix_product(site, flat, flat).tensor, dtype));
-    }
-    const Tensor squares = site.builder.map(Function::arithmetic, operand, dtype);
-    const Tensor sum =
-        site.builder.reduce(Function::sum, squares, reduced_axes(arguments, 2, operand.rank()),
-                            keeps_axes(arguments), dtype);
-    return Value::of(site.builder.map(Function::sqrt, sum, dtype));
-}
-
-Value softmax(const Entry& entry, const OldArguments& arguments) {
-    const Site& site = arguments.site;
-    const Tensor& operand = arguments.array(0);
-    const std::vector<bool> axes = reduced_axes(arguments, 1, operand.rank());
-    const DType dtype = mean_type(operand.dtype);
-    const Tensor peak = site.builder.reduce(Function::extreme, operand, axes, true, operand.dtype);
-    const Tensor shifted = combine(site, Function::arithmetic, operand, peak, false);
-    const Tensor weights = site.builder.map(Function::exp, shifted, dtype);
-    const bool normalises = entry.name == "softmax";
-    const Tensor sum = site.builder.reduce(Function::sum, weights, axes,
-                                           normalises || keeps_axes(arguments), dtype);
-    return Value::of(normalises ? combine(site, Function::divide, weights, sum, false)
-                                : site.builder.map(Function::log, sum, dtype));
-}
-
-Value scan(const Entry& /*entry*/, const OldArguments& arguments) {
-    const Tensor& operand = arguments.array(0);
-    const std::optional<std::size_t> axis = arguments.axis(1, operand.rank());
-    const std::array operands{&operand};
-    return Value::of(arguments.site.builder.routine(
-        along(Kind::scan, operand, axis), operands,
-        axis ? operand.shape : Shape{operand.elements()},
-        arguments.dtype(result_type(Gives::widened, operand.dtype))));
-}
-
-Value sort(const Entry& entry, const OldArguments& arguments) {
-    const Tensor& operand = arguments.array(0);
-    Work work = along(Kind::sort, operand, last_axis(arguments));
-    work.flops = work.elements * std::log2(work.length + 1);
-    work.with_indices = entry.gives == Gives::index;
-    // A radix sort holds second copies of the keys, and two arrays of positions.
-    work.workspace = operand.bytes() + 3 * work.elements * bytes_of(DType::int64);
-    const std::array operands{&operand};
-    return Value::of(arguments.site.builder.routine(work, operands, operand.shape,
-                                                    result_type(entry.gives, operand.dtype)));
-}
-
-Value diff(const Entry& /*entry*/, const OldArguments& arguments) {
-    Tensor shorter = arguments.array(0);
-    double& size = shorter.shape[last_axis(arguments)];
-    size = std::max(0.0, size - 1);
-    shorter.part = true;
-    return Value::of(combine(arguments.site, Function::arithmetic, shorter, shorter, false));
-}
-
-} // namespace rules
 } // namespace gpuadvise::ops

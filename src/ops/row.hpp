@@ -43,6 +43,7 @@ struct Row {
     /// and `**` ignores further keywords. Defaults are None, True, False, numbers and 'text'. Every
     /// row takes dim= for axis=, keepdim= for keepdims=, out=, and keywords that cost nothing, such
     /// as device=.
+    /// A parameter annotated with `: array`, `: dtype` or `: tuple` fits only such an argument.
     std::string_view signature;
     Rule rule = nullptr;
     std::string_view body; ///< or Python over the parameters: an expression, or lines with a return
@@ -60,6 +61,11 @@ struct Row {
     /// Where NumPy and CuPy write it in Python: about how many operators on tiny arrays that costs.
     double wrapper_steps = 0;
 
+    template <typename Field> [[nodiscard]] constexpr Row with(Field Row::*field, Field to) const {
+        Row changed = *this;
+        changed.*field = to;
+        return changed;
+    }
     [[nodiscard]] constexpr Row costs(Function each, Gives type = Gives::same,
                                       double times = 1) const {
         return with(&Row::function, each).with(&Row::gives, type).with(&Row::weight, times);
@@ -79,13 +85,6 @@ struct Row {
 
     /// The first of `names`, without its module.
     [[nodiscard]] std::string_view name() const;
-
-private:
-    template <typename Field> [[nodiscard]] constexpr Row with(Field Row::*field, Field to) const {
-        Row changed = *this;
-        changed.*field = to;
-        return changed;
-    }
 };
 
 constexpr Row row(std::string_view names, std::string_view signature, Rule rule) {
@@ -99,6 +98,7 @@ constexpr Row row(std::string_view names, std::string_view signature, std::strin
 struct Parameter {
     std::string_view name;
     std::string_view spellings; ///< "k|diagonal"
+    std::string_view kind;      ///< its annotation
     std::string_view fallback;  ///< the text of its default; empty if it is required
     bool keyword_only = false;
     bool rest = false;              ///< `*name`
@@ -144,6 +144,7 @@ public:
     const Row& row;
     std::string_view name; ///< as it was called, without its module
     Library library;       ///< whose meaning the call has; NumPy for a bare name
+    bool in_place = false; ///< it was called with a trailing underscore
 
 private:
     struct Slot {

@@ -1,179 +1,186 @@
-#include "ops/old.hpp"
+#include "ops/rules.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
-// Fourier transforms, filters and convolutions.
+// Convolutions and recursive filters, as NumPy and scipy.signal have them.
 namespace gpuadvise::ops {
 namespace {
 
-std::span<const Value> one_or_many(const Value& value) {
-    return value.is == Value::Is::tuple ? std::span(value.items) : std::span(&value, 1);
-}
-
-/// Butterfly levels of a transform. A length with a large prime factor goes through Bluestein's
-/// algorithm, which is two transforms of twice the length.
-double transform_levels(double length) {
-    double rest = length;
-    for (const double prime : {2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31}) {
-        while (rest > 1 && std::fmod(rest, prime) == 0) {
-            rest /= prime;
+Shape convolved_shape(const Arguments& arguments, const Tensor& a, const Tensor& b,
+                      const std::vector<bool>& axes, std::string_view mode) {
+    if (a.rank() != b.rank() || a.rank() == 0 || !has_word("full same valid", mode)) {
+        arguments.site.fail(
+            fmt::format("{}() cannot take shapes {} and {} in mode '{}'", arguments.name,
+                        shape_text(a.shape), shape_text(b.shape), mode),
+            "they need the same number of axes; the modes are full, same and valid");
+    }
+    Shape shape = a.shape;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        const double other = b.shape[axis];
+        if (!axes[axis] || (mode == "same" && arguments.row.weight == 0)) {
+            shape[axis] = std::max(shape[axis], other);
+        } else if (mode != "same") {
+            shape[axis] = mode == "full" ? std::max(0.0, shape[axis] + other - 1)
+                                         : std::abs(shape[axis] - other) + 1;
         }
     }
-    constexpr double largest_direct_factor = 127;
-    return std::log2(std::max(2.0, length)) * (rest > largest_direct_factor ? 4 : 1);
+    return shape;
 }
 
-std::vector<std::size_t> transformed_axes(const Entry& entry, const OldArguments& arguments,
-                                          std::size_t rank) {
-    std::vector<std::size_t> axes;
-    if (const Value* given = arguments.find(2, "axis axes dim")) {
-        for (const Value& axis : one_or_many(*given)) {
-            axes.push_back(arguments.site.axis(axis, rank));
-        }
-    } else {
-        const std::size_t count = entry.weight > 0 ? static_cast<std::size_t>(entry.weight) : rank;
-        for (std::size_t back = count; back > 0 && count <= rank; --back) {
-            axes.push_back(rank - back);
+Value by_transforms(const Arguments& arguments, const Tensor& a, const Tensor& b) {
+    const Site& site = arguments.site;
+    const std::vector<bool> axes = reduced_axes(arguments, a.rank());
+    const Shape shape = convolved_shape(arguments, a, b, axes, arguments["mode"].text);
+    Shape lengths;
+    Shape along;
+    for (std::size_t axis = 0; axis < a.rank(); ++axis) {
+        if (axes[axis]) {
+            lengths.push_back(fast_length(a.shape[axis] + b.shape[axis] - 1));
+            along.push_back(static_cast<double>(axis));
         }
     }
-    if (axes.empty()) {
-        arguments.site.fail(fmt::format("{}() needs more axes than shape {} has", entry.name,
-                                        shape_text(arguments.array(0).shape)),
-                            "check the array's shape");
-    }
-    return axes;
+    const bool real = !is_complex(a.dtype) && !is_complex(b.dtype);
+    const auto transformed = [&](std::string_view name, Value value) {
+        return call(site, name, {std::move(value), tuple_of(lengths), tuple_of(along)});
+    };
+    const Value spectrum = call(site, "multiply",
+                                {transformed(real ? "rfftn" : "fftn", Value::of(a)),
+                                 transformed(real ? "rfftn" : "fftn", Value::of(b))});
+    Tensor result = transformed(real ? "irfftn" : "ifftn", spectrum).tensor;
+    result.shape = shape;
+    result.part = true;
+    return Value::of(site.builder.copy(result, result.dtype));
 }
 
-/// A convolution's stride or padding, as one number or one for each axis.
-double convolution_option(const OldArguments& arguments, std::string_view keyword, std::size_t axis,
-                          double otherwise) {
-    const Value* given = arguments.find(keyword_only, keyword);
-    if (given == nullptr || given->is == Value::Is::text) {
-        return otherwise;
+/// SciPy's convolve() and correlate() take whichever way is quicker. The weight of NumPy's is 0.
+Value convolution_rule(const Arguments& arguments) {
+    const Site& site = arguments.site;
+    const Tensor a = arguments.array("a");
+    const Tensor b = arguments.array("v");
+    const Shape shape =
+        convolved_shape(arguments, a, b, std::vector<bool>(a.rank(), true), arguments["mode"].text);
+    const double taps = std::min(a.elements(), b.elements());
+    const std::string_view method = arguments["method"].text;
+    // In one dimension the direct way is a dot product, in vector code.
+    constexpr double lanes = 8;
+    const double even =
+        a.rank() == 1 ? 30 * std::log2(a.elements() + 2) : std::log2(a.elements() + 2) / 2;
+    const bool may_choose = method == "auto" && arguments.library == Library::numpy;
+    if (has_word("fftconvolve oaconvolve", arguments.name) || method == "fft" ||
+        (may_choose && taps > even)) {
+        return by_transforms(arguments, a, b);
     }
-    const std::span<const Value> values = one_or_many(*given);
-    const double least = keyword == "stride" ? 1 : 0;
-    if (values.empty() || arguments.site.whole(values[axis % values.size()], keyword) < least) {
-        arguments.site.fail(fmt::format("{} must be {} or more", keyword, least),
-                            "give one number, or two");
-    }
-    return values[axis % values.size()].number;
-}
-
-} // namespace
-
-namespace rules {
-
-Value transform(const Entry& entry, const OldArguments& arguments) {
-    const Tensor& operand = arguments.array(0);
-    const std::vector<std::size_t> axes = transformed_axes(entry, arguments, operand.rank());
-    const bool from_real = entry.name.starts_with("rfft");
-    const bool to_real = entry.name.starts_with("irfft");
-    Shape shape = operand.shape;
-    if (to_real) {
-        shape[axes.back()] = std::max(1.0, 2 * (shape[axes.back()] - 1));
-    }
-    if (const Value* lengths = arguments.find(1, "n s")) {
-        const std::span<const Value> values = one_or_many(*lengths);
-        for (std::size_t i = 0; i < std::min(values.size(), axes.size()); ++i) {
-            shape[axes[i]] = std::max(1.0, arguments.site.whole(values[i], "a transform's length"));
-        }
-    }
-    arguments.site.check_size(shape);
-    const DType dtype = complex_of(is_integral(operand.dtype) ? DType::fp64 : operand.dtype);
-    Work work{.kind = Kind::transform,
-              .dtype = dtype,
-              .elements = product(shape) / (from_real || to_real ? 2 : 1),
-              .passes = static_cast<double>(axes.size())};
-    for (const std::size_t axis : axes) {
-        work.flops += 5 * work.elements * transform_levels(shape[axis]);
-        work.length = std::max(work.length, shape[axis]);
-        work.strided += operand.strides[axis] > 1 ? work.elements : 0;
-    }
-    work.outer = std::max(1.0, product(shape) / work.length);
-    work.workspace = axes.size() > 1 || work.length > 4096 ? work.elements * bytes_of(dtype) : 0;
-    if (from_real) {
-        shape[axes.back()] = std::floor(shape[axes.back()] / 2) + 1;
-    }
-    // A complex transform of real input converts it first.
-    Builder& builder = arguments.site.builder;
-    const Tensor input =
-        from_real || operand.dtype == dtype ? operand : builder.map(Function::copy, operand, dtype);
-    const std::array operands{&input};
-    return Value::of(
-        builder.routine(work, operands, std::move(shape), to_real ? real_part(dtype) : dtype));
-}
-
-Value gaussian_filter(const Entry& /*entry*/, const OldArguments& arguments) {
-    Tensor result = arguments.array(0);
-    const std::span<const Value> sigmas = one_or_many(arguments.at(1, "sigma"));
-    const bool usable = std::all_of(sigmas.begin(), sigmas.end(), [](const Value& sigma) {
-        return sigma.is_number() && sigma.number >= 0 && sigma.number < 1e15;
-    });
-    if (!usable || (sigmas.size() != 1 && sigmas.size() != result.rank())) {
-        arguments.site.fail(fmt::format("sigma does not fit shape {}", shape_text(result.shape)),
-                            "give one number, or one for each axis");
-    }
-    // One pass for each axis, in double precision, cut off at four sigmas as in SciPy.
-    for (std::size_t axis = 0; axis < result.rank(); ++axis) {
-        const double sigma = sigmas[axis % sigmas.size()].number;
-        if (sigma > 0) {
-            Work work{.kind = Kind::filter,
-                      .dtype = result.dtype == DType::fp32 ? DType::fp32 : DType::fp64};
-            along_axis(work, result, axis);
-            work.k = 2 * std::floor(4 * sigma + 0.5) + 1;
-            work.flops = 2 * work.k * work.elements;
-            work.strided = result.strides[axis] > 1 ? work.elements : 0;
-            const Tensor input = result;
-            const std::array operands{&input};
-            result = arguments.site.builder.routine(work, operands, input.shape, input.dtype);
-        }
-    }
+    DType dtype = site.promote(a.dtype, b.dtype);
+    dtype = arguments.library == Library::jax ? inexact(site, dtype) : dtype;
+    const std::array operands{&a, &b};
+    const double steps = a.rank() == 1 ? std::min(taps, lanes) + taps / lanes : taps;
+    Tensor result = windowed(site, operands, shape, dtype, steps);
+    site.builder.last().flops = 2 * taps * product(shape);
     return Value::of(std::move(result));
 }
 
-Value conv2d(const Entry& /*entry*/, const OldArguments& arguments) {
+/// Each output waits for the last, as in a scan. The row's weight is the number of directions.
+Value recursive_filter(const Arguments& arguments) {
     const Site& site = arguments.site;
-    const Tensor& image = arguments.array(0);
-    const Tensor& weights = arguments.array(1);
-    const bool plain = image.rank() == 2 && weights.rank() == 2;
-    const auto fail = [&] {
-        site.fail(fmt::format("conv2d() cannot take shapes {} and {}", shape_text(image.shape),
-                              shape_text(weights.shape)),
-                  "it takes (N, C, H, W) with (K, C, h, w), or (H, W) with (h, w)");
+    Tensor result = arguments.array("x");
+    const std::size_t axis = site.axis(arguments["axis"], result.rank());
+    const auto count = [&](std::string_view name) {
+        const Value& given = arguments[name];
+        return given.is_tuple() ? static_cast<double>(given.items.size()) : given.tensor.elements();
     };
-    if (!plain &&
-        (image.rank() != 4 || weights.rank() != 4 || image.shape[1] != weights.shape[1])) {
-        fail();
+    const Value& coefficients = arguments[arguments.given("sos") ? "sos" : "b"];
+    const double sections =
+        arguments.given("sos") ? count("sos") / 6 : std::max(count("a"), count("b")) / 3;
+    const DType dtype = floating(
+        promote(result.dtype, coefficients.is_array() ? coefficients.tensor.dtype : DType::fp64));
+    for (int direction = 0; direction < arguments.row.weight; ++direction) {
+        const Tensor input = site.builder.map(F::copy, result, dtype);
+        Work work = work_along(Kind::scan, input, axis);
+        work.elements *= 1 + sections;
+        work.flops = 9 * sections * input.elements();
+        work.helpers = 4 * sections;
+        const std::array operands{&input};
+        result = site.builder.routine(work, operands, input.shape, dtype);
     }
-    const Value* padding = arguments.find(keyword_only, "padding");
-    const bool same = padding != nullptr && padding->text == "same";
-    Shape shape = plain ? Shape{} : Shape{image.shape[0], weights.shape[0]};
-    for (std::size_t axis = 0; axis < 2; ++axis) {
-        const double taps = weights.shape[weights.rank() - 2 + axis];
-        const double room =
-            image.shape[image.rank() - 2 + axis] - taps +
-            2 * convolution_option(arguments, "padding", axis, same ? (taps - 1) / 2 : 0);
-        if (room < 0) {
-            fail();
-        }
-        shape.push_back(std::floor(room / convolution_option(arguments, "stride", axis, 1)) + 1);
-    }
-    const DType dtype = promote(image.dtype, weights.dtype);
-    Work work{.kind = plain ? Kind::stencil : Kind::convolution,
-              .dtype = dtype,
-              .elements = product(shape)};
-    work.n = plain ? 1 : std::max(1.0, weights.shape[0]);
-    work.m = work.elements / work.n;
-    work.k = weights.elements() / work.n;
-    work.flops = 2 * work.elements * work.k;
-    work.workspace = plain ? 0 : image.bytes() + work.elements * bytes_of(dtype);
-    const std::array operands{&image, &weights};
-    return Value::of(site.builder.routine(work, operands, std::move(shape), dtype));
+    return arguments.find("zi") != nullptr ? Value::of({Value::of(result), arguments["zi"]})
+                                           : Value::of(result);
 }
 
-} // namespace rules
+/// A design is a few small steps on the host.
+Value filter_design(const Arguments& arguments) {
+    const Site& site = arguments.site;
+    const bool band = arguments["Wn"].each().size() > 1;
+    const double order =
+        std::max(0.0, arguments.whole("N")) * (band && arguments.name == "butter" ? 2 : 1);
+    if (arguments.name == "firwin" || arguments["output"].text == "sos") {
+        return Value::of(
+            generated(site, F::arithmetic,
+                      arguments.name == "firwin" ? Shape{order} : Shape{std::ceil(order / 2), 6},
+                      DType::fp64));
+    }
+    const Tensor numerator = generated(site, F::arithmetic, {order + 1}, DType::fp64);
+    return Value::of(
+        {Value::of(numerator), Value::of(site.builder.also({order + 1}, DType::fp64))});
+}
+
+constexpr std::array signal_rows{
+    row("+convolve", "a, v, mode='full'", convolution_rule).costs(F::copy, Gives::same, 0),
+    row("+correlate", "a, v, mode='valid'", convolution_rule).costs(F::copy, Gives::same, 0),
+    row("scipy.signal.convolve scipy.signal.correlate jsp.signal.convolve jsp.signal.correlate",
+        "a|in1, v|in2, mode='full', method='auto'", convolution_rule)
+        .steps(30),
+    row("scipy.signal.convolve2d scipy.signal.correlate2d jsp.signal.convolve2d "
+        "jsp.signal.correlate2d",
+        "a|in1, v|in2, mode='full', boundary='fill', fillvalue=0", convolution_rule),
+    row("scipy.signal.fftconvolve scipy.signal.oaconvolve jsp.signal.fftconvolve",
+        "a|in1, v|in2, mode='full', axis=None", convolution_rule)
+        .steps(30)
+        .spelled("numpy: scipy.signal.fftconvolve(a, v, mode, axis); jax: "
+                 "jsp.signal.fftconvolve(a, v, mode, axis)"),
+    row("scipy.signal.lfilter", "b, a, x, axis=-1, zi=None", recursive_filter).steps(5),
+    row("scipy.signal.sosfilt", "sos, x, axis=-1, zi=None", recursive_filter).steps(30),
+    row("scipy.signal.filtfilt", "b, a, x, axis=-1, padtype='odd', padlen=None", recursive_filter)
+        .costs(F::copy, Gives::same, 2)
+        .steps(150),
+    row("scipy.signal.sosfiltfilt", "sos, x, axis=-1, padtype='odd', padlen=None", recursive_filter)
+        .costs(F::copy, Gives::same, 2)
+        .steps(400),
+    row("scipy.signal.butter", "N, Wn, btype='low', analog=False, output='ba', fs=None",
+        filter_design)
+        .steps(300),
+    row("scipy.signal.firwin", "N|numtaps, Wn|cutoff, *, window='hamming', pass_zero=True, fs=None",
+        filter_design)
+        .steps(80),
+    row("scipy.signal.hilbert", "x, N=None, axis=-1", "ifft(fft(x, N, axis) * 2, None, axis)")
+        .steps(10),
+    row("scipy.signal.resample", "x, num, *, axis=0", "irfft(rfft(x, None, axis), num, axis) * 2")
+        .steps(20),
+    row("scipy.signal.detrend", "data, axis=-1, type='linear'",
+        "x = data - mean(data, axis, keepdims=True)\n"
+        "return x if type == 'constant' else x - mean(x * x, axis, keepdims=True) * x")
+        .steps(20),
+    row("scipy.signal.savgol_filter",
+        "x, window_length, polyorder, deriv=0, delta=1.0, axis=-1, mode='interp'",
+        "correlate1d(x, ones(window_length), axis)")
+        .steps(150),
+    row("scipy.signal.medfilt scipy.signal.medfilt2d", "volume, kernel_size=3",
+        "median_filter(volume, kernel_size)"),
+    row("scipy.signal.welch", "x, fs=1.0, window='hann', nperseg=256, noverlap=None",
+        "step = nperseg - (nperseg // 2 if noverlap is None else noverlap)\n"
+        "frames = sliding_window_view(x, nperseg, -1)[..., ::step, :]\n"
+        "frames = (frames - mean(frames, -1, keepdims=True)) * hanning(nperseg, dtype=x.dtype)\n"
+        "return rfftfreq(nperseg), mean(abs(rfft(frames)) ** 2, -2)")
+        .steps(100),
+};
+
+} // namespace
+
+Family signals_family() {
+    return {"Signals", signal_rows};
+}
+
 } // namespace gpuadvise::ops

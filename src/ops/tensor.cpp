@@ -21,6 +21,17 @@ double Tensor::elements() const {
     return product(shape);
 }
 
+double Tensor::distinct() const {
+    double count = 1;
+    double reach = 1;
+    for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+        count *= strides[axis] > 0 ? shape[axis] : std::min(1.0, shape[axis]);
+        reach += (shape[axis] - 1) * strides[axis];
+    }
+    // Beyond 2^53 the sum is rounded, and must not pass for an overlap.
+    return count > 0 && reach < count * (1 - 1e-12) ? reach : count;
+}
+
 double Tensor::bytes() const {
     if (nonzeros > 0) {
         const double index = bytes_of(DType::int32);
@@ -35,7 +46,7 @@ bool Tensor::contiguous() const {
         if (shape[axis] > 1 && strides[axis] != expected) {
             return false;
         }
-        expected *= shape[axis];
+        expected *= std::max(1.0, shape[axis]);
     }
     return true;
 }
@@ -45,7 +56,7 @@ Shape row_major(const Shape& shape) {
     double stride = 1;
     for (std::size_t axis = shape.size(); axis-- > 0;) {
         strides[axis] = stride;
-        stride *= shape[axis];
+        stride *= std::max(1.0, shape[axis]);
     }
     return strides;
 }
@@ -142,8 +153,9 @@ Walk walk(const Shape& shape, std::span<const Tensor* const> operands) {
             order.push_back(axis);
         }
     }
-    const auto leader = std::find_if(operands.begin(), operands.end(),
-                                     [&](const Tensor* tensor) { return tensor->shape == shape; });
+    const auto leader = std::find_if(operands.begin(), operands.end(), [&](const Tensor* tensor) {
+        return tensor->shape == shape && tensor->distinct() == tensor->elements();
+    });
     if (leader != operands.end() && !(*leader)->contiguous()) {
         std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
             return (*leader)->strides[a] < (*leader)->strides[b];

@@ -34,6 +34,8 @@ struct Tensor {
 
     [[nodiscard]] std::size_t rank() const { return shape.size(); }
     [[nodiscard]] double elements() const;
+    /// Fewer than elements() where a view repeats them, as a broadcast or a sliding window does.
+    [[nodiscard]] double distinct() const;
     [[nodiscard]] double bytes() const;
     [[nodiscard]] bool contiguous() const; ///< in row-major order
 };

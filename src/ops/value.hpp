@@ -102,7 +102,12 @@ struct Site {
     std::string_view module;
     bool method = false; ///< the first argument is the receiver
     Caller* caller = nullptr;
+    /// The library that runs the code, where a remedy tries another than the one it is written for.
+    std::optional<Library> tried;
 
+    [[nodiscard]] Library runs() const { return tried.value_or(library); }
+    /// Whose rules for types hold.
+    [[nodiscard]] Library types() const;
     /// The type in which this stage's library combines arrays of two types.
     [[nodiscard]] DType promote(DType a, DType b) const;
     [[noreturn]] void fail(std::string_view message, std::string fix = {}) const;

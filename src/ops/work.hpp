@@ -59,6 +59,8 @@ struct Work {
     double workspace = 0;    ///< bytes that a GPU library needs beside operands and results
     double parallelism = 0;  ///< independent work items; 0 is enough to fill any device
     double nested_steps = 0; ///< of an einsum that runs as one loop over every index
+    double helpers = 0;      ///< small kernels that a GPU library starts beside the main one
+    double rounds = 1;       ///< of a product: how often it runs, each time on the last result
     Factorisation factorisation = Factorisation::lu;
     bool symmetric = false; ///< a product of a matrix with its own transpose
     bool left_transposed = false;
@@ -69,6 +71,7 @@ struct Work {
     bool einsum_call = false;    ///< the code spells it as an einsum
     bool from_einsum = false;    ///< and the library may run that as one nested loop
     bool unsure = false;         ///< the table lacks the operation, so the counts are a guess
+    bool small_window = false; ///< a convolution of 3 x 3 taps at stride 1, with no gaps or groups
 
     /// Whether it computes in 64 bits.
     [[nodiscard]] bool is_wide() const {

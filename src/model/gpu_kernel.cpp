@@ -210,7 +210,7 @@ private:
     [[nodiscard]] double convolution_share() const {
         const double ahead = tensor_ * bytes_of(kernel_.dtype) / 4 / gpu_.fp32;
         const double starved = std::min(1.0, ahead / common_.tensor_lead);
-        const bool saves = kernel_.k == 9 && !kernel_.is_wide() && tensor_ == 0;
+        const bool saves = kernel_.small_window && !kernel_.is_wide() && tensor_ == 0;
         return std::lerp(library_.direct_convolution, library_.convolution_efficiency, starved) *
                (saves ? library_.winograd : 1);
     }
@@ -220,7 +220,7 @@ private:
         const double starts = (folds ? 1 : kernel_.outer) * library_.product_start;
         const double m = std::max(1.0, kernel_.m * (folds ? kernel_.outer : 1));
         const double n = std::max(1.0, kernel_.n);
-        if (std::min(m, n) == 1 && kernel_.kind == Kind::product) {
+        if (std::min(m, n) == 1 && kernel_.kind == Kind::product && kernel_.rounds <= 1) {
             return {.flops = kernel_.flops, .issue_cycles = starts / 4};
         }
         const auto padding = [&](double side) {
@@ -230,8 +230,8 @@ private:
                 .efficiency =
                     product_share() * (kernel_.kind == Kind::convolution ? convolution_share() : 1),
                 .issue_cycles = starts,
-                .chain_cycles =
-                    std::min(kernel_.k, library_.unsplit_depth) * library_.product_step};
+                .chain_cycles = kernel_.rounds * std::min(kernel_.k, library_.unsplit_depth) *
+                                library_.product_step};
     }
 
     /// One pass transforms what fits in shared memory.
@@ -302,7 +302,8 @@ KernelTime gpu_kernel_time(const Kernel& kernel, const Device& device, const Sur
                            const Sheet& sheet) {
     const profiles::Gpu& gpu = device.gpu;
     const GpuKernel model(kernel, device, around);
-    const GpuDemand demand = model.demand();
+    GpuDemand demand = model.demand();
+    demand.launches += kernel.helpers;
     const double throughput =
         sheet.note("arithmetic", "[operation slots] / ([peak] × [efficiency])",
                    {{demand.flops}, {model.peak(), Unit::flop_rate}, {demand.efficiency}},

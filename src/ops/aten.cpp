@@ -105,8 +105,7 @@ Value any_gather(const Arguments& arguments) {
     const Tensor type = stated_result(arguments);
     Tensors operands = arrays_in(arguments["index"]);
     operands.insert(operands.begin(), table);
-    const Work work =
-        lookup_work(Kind::gather, table, type.elements(), count_in(arguments, "run"));
+    const Work work = lookup_work(Kind::gather, table, type.elements(), count_in(arguments, "run"));
     const Tensor result = kernel(arguments.site, work, operands, type.shape, type.dtype);
     Access& read = arguments.site.builder.last().reads.front();
     read.bytes = work.inner > 1 ? result.bytes() : std::min(read.bytes, result.bytes());
@@ -152,6 +151,7 @@ constexpr auto host_work = std::to_array<std::pair<std::string_view, double>>({
     {"passes", 55},    // backward() hands over to the GPU's own thread, and waits to be woken
     {"steps", 25},     // an optimiser's step() and zero_grad(), before any tensor
     {"parameters", 2}, // they look at each parameter, its gradient and its state
+    {"counters", 3},   // and count its steps, in a tensor that stays on the host
 });
 
 Value overhead(const Arguments& arguments) {
@@ -177,7 +177,7 @@ constexpr std::array aten_rows{
     traced("aten.gathered lax.gathered", "table, *index, result, run=1, helpers=0", any_gather),
     traced("aten.scattered lax.scattered", "table, values, *index, run=1, helpers=0", any_scatter),
     traced("aten.foreach", "name, *operands, tensors, like='add'", for_each),
-    traced("aten.overhead", "*, views=0, recorded=0, nodes=0, passes=0, steps=0, parameters=0",
+    traced("aten.overhead", "*, views=0, recorded=0, nodes=0, passes=0, steps=0, parameters=0, counters=0",
            overhead),
     traced("aten.convolution_backward", "gradient, x, weight, wanted, transposed=False",
            convolution_backward),

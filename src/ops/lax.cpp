@@ -79,9 +79,8 @@ Value dot_general(const Arguments& arguments) {
 
 /// The part of `whole` that a slice of these sizes covers, wherever it starts.
 Tensor window_of(const Site& site, const Tensor& whole, const Shape& sizes) {
-    const bool fits = std::ranges::equal(sizes, whole.shape, [](double size, double room) {
-        return size >= 0 && size <= room;
-    });
+    const bool fits = std::ranges::equal(
+        sizes, whole.shape, [](double size, double room) { return size >= 0 && size <= room; });
     if (!fits) {
         site.fail(fmt::format("a slice of {} does not fit in shape {}", shape_text(sizes),
                               shape_text(whole.shape)),

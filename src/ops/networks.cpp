@@ -163,7 +163,8 @@ Value batch_norm(const Arguments& arguments) {
 /// Instance normalisation has a group for each channel.
 Value group_norm(const Arguments& arguments) {
     const Tensor x = with_channels(arguments);
-    const double groups = arguments.given("num_groups") ? arguments.whole("num_groups") : x.shape[1];
+    const double groups =
+        arguments.given("num_groups") ? arguments.whole("num_groups") : x.shape[1];
     if (groups < 1 || std::fmod(x.shape[1], groups) != 0) {
         arguments.site.fail(fmt::format("{} channels do not make {} groups", x.shape[1], groups),
                             "num_groups must divide the channels");
@@ -206,9 +207,9 @@ Value picked_loss(const Arguments& arguments) {
         scores = call(site, "log_softmax", {Value::of(scores), classes}).tensor;
         site.builder.begin_call(arguments.row.name());
         if (!is_integral(target.dtype)) { // the probability of each class
-            return reduced_loss(arguments,
-                                arguments.run("sum(scores * target, classes)",
-                                              {{"scores", Value::of(scores)}, {"classes", classes}}));
+            return reduced_loss(
+                arguments, arguments.run("sum(scores * target, classes)",
+                                         {{"scores", Value::of(scores)}, {"classes", classes}}));
         }
     }
     Shape expected = scores.shape;
@@ -252,7 +253,8 @@ Value dropout(const Arguments& arguments) {
 }
 
 constexpr Row convolving(std::string_view names, double axes) {
-    return row(names, "x, weight, bias=None, stride=1, padding=0, dilation=1, groups=1", convolution)
+    return row(names, "x, weight, bias=None, stride=1, padding=0, dilation=1, groups=1",
+               convolution)
         .costs(Function::copy, Gives::same, axes);
 }
 
@@ -294,9 +296,9 @@ constexpr Row losing(std::string_view names, std::string_view signature, std::st
 }
 
 constexpr std::array rows{
-    with_rule(row("F.gelu jax.nn.gelu gelu", "x, approximate=None",
-                  "0.5 * x * (1 + erf(0.70711 * x))"),
-              gelu)
+    with_rule(
+        row("F.gelu jax.nn.gelu gelu", "x, approximate=None", "0.5 * x * (1 + erf(0.70711 * x))"),
+        gelu)
         .fused(in_torch),
     activating("F.silu jax.nn.silu jax.nn.swish silu swish", "x, inplace=False",
                "x / (1 + exp(-x))"),

@@ -65,7 +65,8 @@ struct Recurrence {
         const Tensor weights{.shape = {depth, columns},
                              .strides = {columns, 1},
                              .dtype = dtype,
-                             .buffer = site.builder.import(nowhere, depth * columns * bytes_of(dtype))};
+                             .buffer =
+                                 site.builder.import(nowhere, depth * columns * bytes_of(dtype))};
         return kernel(site, convolution_work(dtype, rows * columns, columns, depth),
                       {input, weights}, {rows, columns}, dtype);
     }

@@ -143,7 +143,8 @@ Value convolution_backward(const Arguments& arguments) {
             const Work work = convolution_work(gradient.dtype, target->elements(), weights.shape[1],
                                                products / std::max(1.0, target->elements()));
             // The gradient is read and written once more, on its way into cuDNN's layout.
-            const Tensors operands{gradient, target == &image ? weights : image, gradient, gradient};
+            const Tensors operands{gradient, target == &image ? weights : image, gradient,
+                                   gradient};
             results.push_back(Value::of(convolve(site, work, operands, target->shape)));
         }
     }
@@ -186,7 +187,8 @@ Value pooling(const Arguments& arguments) {
         const double reach = (taps - 1) * window_setting(arguments, "dilation", axis, 1, 1);
         const double room = (size + 2 * margin - reach - 1) / stride;
         // A last, partial window must start inside the image.
-        const bool partial = arguments.flag("ceil_mode") && std::ceil(room) * stride < size + margin;
+        const bool partial =
+            arguments.flag("ceil_mode") && std::ceil(room) * stride < size + margin;
         shape.push_back(1 + (partial ? std::ceil(room) : std::floor(room)));
         if (shape.back() < 1) {
             arguments.site.fail(
@@ -231,7 +233,8 @@ Value interpolation(const Arguments& arguments) {
     Shape shape = image.shape;
     double taps = 1;
     for (std::size_t axis = 2; axis < shape.size(); ++axis) {
-        shape[axis] = std::floor(given[(axis - 2) % given.size()].number * (scaled ? shape[axis] : 1));
+        shape[axis] =
+            std::floor(given[(axis - 2) % given.size()].number * (scaled ? shape[axis] : 1));
         taps *= neighbours;
     }
     site.check_size(shape);

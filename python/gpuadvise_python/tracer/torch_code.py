@@ -1,0 +1,466 @@
+"""From one call of PyTorch's dispatcher on the CPU to the code of the kernels that a GPU runs.
+
+Most calls are written as the function of the same name. The rest are in the tables below, or are
+known by their class: elementwise, a reduction, a gather or a scatter.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any
+
+import torch
+
+from .calls import ITEM_BYTES, Call, type_text
+from .frameworks import by_name, call_of
+
+DTYPES = {
+    torch.bool: "bool", torch.int8: "int8", torch.uint8: "uint8", torch.int16: "int16",
+    torch.int32: "int32", torch.int64: "int64", torch.float16: "fp16", torch.bfloat16: "bf16",
+    torch.float32: "fp32", torch.float64: "fp64", torch.complex64: "complex64",
+    torch.complex128: "complex128",
+}  # fmt: skip
+
+
+# They start no kernel, though the dispatcher does not mark them as views.
+NO_KERNEL = set(
+    """_unsafe_view empty empty_like empty_strided new_empty new_empty_strided resize_ resize_as_
+    set_ as_strided_ squeeze_ unsqueeze_ t_ transpose_ unsafe_split unsafe_split_with_sizes
+    is_same_size _has_same_storage_numel _efficientzerotensor _new_zeros_with_same_feature_meta
+    _sparse_coo_tensor_with_dims_and_tensors _coalesced_ _nnz sparse_dim dense_dim is_coalesced
+    is_pinned""".split()
+)
+OPERATORS = {
+    "add": "+", "sub": "-", "mul": "*", "div": "/", "eq": "==", "ne": "!=", "lt": "<", "le": "<=",
+    "gt": ">", "ge": ">=",
+}  # fmt: skip
+SAME_NAME = set("exp log sqrt rsqrt sin cos tanh sigmoid relu abs erf log1p expm1".split())
+# The costliest function of an elementwise kernel, by a part of its name. The first that fits.
+COSTS = by_name({
+    "sigmoid_backward tanh_backward leaky_relu logical": "add",
+    "randn normal gamma poisson dirichlet": "normal",
+    "rand uniform bernoulli exponential geometric cauchy": "uniform",
+    "gelu erf bessel ndtr": "erf",
+    "pow": "power",
+    "log softplus cross_entropy mish sin cos": "log",
+    "tan": "tanh",
+    "exp sigmoid silu elu glu": "exp",
+    "sqrt hypot": "sqrt",
+    "div reciprocal remainder fmod": "divide",
+})  # fmt: skip
+# They write a result, and read nothing.
+FILLS = set(
+    """zeros ones full zeros_like ones_like full_like new_zeros new_ones new_full scalar_tensor
+    arange linspace logspace eye fill zero rand randn randint rand_like randn_like randint_like
+    uniform random exponential tril_indices triu_indices hann_window hamming_window""".split()
+)
+# One loop over the result, though they are not marked as pointwise. Some by their first letters.
+LOOPS = (
+    "_to_copy", "copy", "flip", "roll", "repeat", "tril", "triu", "normal", "bernoulli", "poisson",
+    "_standard_gamma", "_sample_dirichlet", "masked_fill", "reflection_pad", "replication_pad",
+    "upsample_", "_upsample_", "im2col", "col2im", "pixel_", "channel_shuffle", "hard", "glu",
+    "_prelu", "elu", "leaky_relu", "gelu", "softplus", "softshrink", "mish", "silu", "log_sigmoid",
+    "avg_pool", "_adaptive_avg_pool", "adaptive_max_pool", "max_unpool", "linalg_cross", "addr",
+    "complex", "polar", "floor_divide", "isin", "unfold_backward", "native_dropout", "rrelu",
+    "grid_sampler", "affine_grid", "_conj_physical", "view_as", "cauchy", "geometric", "log_normal",
+    "_weight_norm", "threshold", "where", "rsub", "__",
+)  # fmt: skip
+REDUCTIONS = set(
+    """var std var_mean std_mean linalg_vector_norm norm nansum aminmax count_nonzero trace dot vdot
+    dist _is_all_true _is_any_true all any max min prod""".split()
+)
+
+WAIT = "int(int64[()])"
+ZEROS = "aten.elementwise('zeros', result={out}, like='copy')"
+ROWS = "aten.reduction('{name}', {grad_output}, {output}, over={row}, each=2)"
+LOSS_BACKWARD = ZEROS + "; aten.elementwise('{name}', {self}, {target})"
+
+# Calls, with "; " between them, over the names of the arguments and `out`. The type of the last
+# call's result is compared with that of `out`, unless it starts with a "?".
+CODE = by_name({
+    "_local_scalar_dense": "?float({scalar})",
+    "_linalg_check_errors": f"?{WAIT}",
+    "equal allclose": "{self} == {other}; aten.reduction('all', {self}, result=bool[()]); "
+    f"?{WAIT}",
+    "_assert_async": "?aten.elementwise('assert', {self})",
+    "mm bmm": "{self} @ {mat2}",
+    "mv": "{self} @ {vec}",
+    "addmm _addmm_activation": "{mat1} @ {mat2}",
+    "addmv": "aten.elementwise('copy', {out}); {mat} @ {vec}",
+    "baddbmm": "aten.elementwise('copy', {out}); {batch1} @ {batch2}",
+    "addbmm": "?{batch1} @ {batch2}",
+    "_softmax _safe_softmax": "torch.softmax({self}, {dim})",
+    "_masked_softmax": "torch.softmax({self}, -1)",
+    "_log_softmax": "torch.log_softmax({self}, {dim})",
+    "_softmax_backward_data _log_softmax_backward_data": ROWS,
+    "sort": "?torch.sort({self}, {dim})",
+    "topk": "?torch.topk({self}, {k}, {dim})",
+    "kthvalue median nanmedian mode": "?torch.sort({self})",
+    "cumsum cumprod cummax cummin logcumsumexp": "?torch.cumsum({self}, {dim})",
+    "searchsorted": "?torch.searchsorted({sorted_sequence}, {self})",
+    "bucketize": "?torch.searchsorted({boundaries}, {self})",
+    "randperm": "aten.elementwise('keys', result={out}, like='uniform'); ?torch.sort({out})",
+    "multinomial": "aten.reduction('check', {self}, result=bool[()], helpers=9); "
+    "aten.elementwise('exponential', {self}, like='log', helpers=1); "
+    "aten.reduction('argmax', {self}, result={out})",
+    "histc": "aten.reduction('range', {self}, result=fp32[2]); "
+    f"{WAIT}; {ZEROS}; aten.scattered({{out}}, 1, {{self}})",
+    "bincount": f"aten.reduction('min', {{self}}, result=int64[()]); {WAIT}; "
+    f"aten.reduction('max', {{self}}, result=int64[()]); {WAIT}; {ZEROS}; "
+    "aten.scattered({out}, 1, {self})",
+    "_unique _unique2 unique_dim unique_consecutive": "torch.sort({self}); "
+    f"{WAIT}; aten.elementwise('unique', {{self}}, result={{out}}, helpers=3)",
+    "repeat_interleave": f"torch.cumsum({{repeats}}, 0); {WAIT}; {WAIT}; "
+    "aten.elementwise('repeat', {repeats}, result={out}, helpers=2)",
+    "constant_pad_nd": ZEROS + "; ?aten.elementwise('copy', {self}, like='copy')",
+    "slice_backward select_backward diagonal_backward": ZEROS
+    + "; ?aten.elementwise('copy', {grad_output}, like='copy')",
+    "diag_embed": ZEROS + "; ?aten.elementwise('copy', {self}, like='copy')",
+    "slice_scatter select_scatter diagonal_scatter as_strided_scatter": "{self}.clone(); "
+    "?{src}.clone()",
+    "_euclidean_dist": "aten.reduction('squares', {x1}, over={row}, helpers=4); "
+    "aten.reduction('squares', {x2}, over={row}, helpers=3); {x1} @ {x2}.mT; "
+    "torch.relu({out}); torch.sqrt({out})",
+    "_cdist_forward": "aten.elementwise('cdist', {x1}, {x2}, result={out}, each={row})",
+    "_cdist_backward": "aten.elementwise('{name}', {grad}, {cdist}, each={row}); "
+    "aten.reduction('sum', {grad}, result={out})",
+
+    "linalg_cholesky_ex cholesky": "torch.linalg.cholesky({self})",
+    "cholesky_solve": "?torch.cholesky_solve({self}, {input2})",
+    "cholesky_inverse": "torch.cholesky_solve({self}, {self})",
+    "linalg_solve_triangular": "?torch.linalg.solve_triangular({self}, {B}, upper=False)",
+    "triangular_solve": "?torch.linalg.solve_triangular({A}, {self}, upper=False)",
+    "linalg_lu_solve": "?torch.cholesky_solve({B}, {LU})",
+    "_linalg_solve_ex": "?torch.linalg.solve({A}, {B})",
+    "linalg_inv_ex": "torch.linalg.inv({A})",
+    "_linalg_det _linalg_slogdet linalg_lu_factor_ex linalg_lu": "?torch.linalg.det({A})",
+    "_linalg_eigh": "?torch.linalg.eigh({A})",
+    "linalg_eig": "?torch.linalg.eig({self})",
+    "_linalg_svd": "?torch.linalg.svd({A}, full_matrices={full_matrices})",
+    "linalg_pinv": "?torch.linalg.svd({self}, full_matrices=False)",
+    "linalg_qr": "?torch.linalg.qr({A})",
+    "linalg_lstsq": "?torch.linalg.lstsq({self}, {b})",
+    "linalg_matrix_exp": "torch.linalg.matrix_exp({self})",
+    "_fft_c2c": "torch.fft.fftn({self}, dim={dim})",
+    "_fft_r2c": "?torch.fft.rfftn({self}, dim={dim})",
+    "_fft_c2r": "?torch.fft.irfftn({self}, dim={dim})",
+
+    "embedding": "F.embedding({indices}, {weight})",
+    "native_layer_norm": "F.layer_norm({input}, {normalized_shape})",
+    "native_batch_norm _native_batch_norm_legit": "F.batch_norm({input}, None, None, "
+    "training={training})",
+    "_native_batch_norm_legit_no_training": "F.batch_norm({input}, None, None)",
+    "native_group_norm": "F.group_norm({input}, {group})",
+    "native_layer_norm_backward": "aten.reduction('{name}', {grad_out}, {input}, over={row}, "
+    "each=2); ?aten.reduction('weights', {grad_out}, {input}, result={mean})",
+    "native_batch_norm_backward": "?aten.reduction('{name}', {grad_out}, {input}, {grad_out}, "
+    "{input}, over={channel}, each=6)",
+    "native_group_norm_backward": "aten.reduction('{name}', {grad_out}, {input}, result={mean}, "
+    "helpers=3); ?aten.elementwise('{name}', {grad_out}, {input})",
+    "convolution_backward": "?aten.convolution_backward({grad_output}, {input}, {weight}, "
+    "{output_mask}, {transposed})",
+    "max_pool2d_with_indices max_pool3d_with_indices": "aten.elementwise('max_pool', {self}, "
+    "result=({out}, {out1}), each={window})",
+    "max_pool2d_with_indices_backward max_pool3d_with_indices_backward": ZEROS
+    + "; aten.elementwise('{name}', {grad_output}, {indices}, result={out}, each=20)",
+    "avg_pool2d_backward avg_pool3d_backward": "aten.elementwise('{name}', {grad_output}, "
+    "result={out}, like='divide', each=30)",
+    "nll_loss_forward nll_loss2d_forward": "?F.nll_loss({self}, {target})",
+    "nll_loss_backward nll_loss2d_backward": ZEROS + "; aten.scattered({out}, 1, {target})",
+    "mse_loss smooth_l1_loss huber_loss soft_margin_loss": "?F.mse_loss({self}, {target})",
+    "binary_cross_entropy": "?F.binary_cross_entropy({self}, {target})",
+    "binary_cross_entropy_with_logits": "F.logsigmoid({self}); aten.elementwise('{name}', {self}, "
+    "{target}, helpers=2); ?{self}.mean()",
+    "mse_loss_backward smooth_l1_loss_backward huber_loss_backward soft_margin_loss_backward "
+    "binary_cross_entropy_backward": LOSS_BACKWARD,
+    "_scaled_dot_product_flash_attention_for_cpu": "F.scaled_dot_product_attention({query}, {key}, "
+    "{value})",
+    "_scaled_dot_product_flash_attention_for_cpu_backward": "?aten.attention_backward({query}, "
+    "{key}, {value})",
+    "_embedding_bag _embedding_bag_forward_only": "aten.gathered({weight}, {indices}, "
+    "result={bags}, run={row}, helpers=3); aten.reduction('sum', {bags}, result={out})",
+})  # fmt: skip
+
+
+class Type:
+    """A tensor as code spells it."""
+
+    def __init__(self, dtype: str, shape: Iterable[int], nonzeros: int = 0) -> None:
+        self.dtype, self.shape, self.nonzeros = dtype, tuple(shape), nonzeros
+        self.size = math.prod(self.shape)
+
+    def __repr__(self) -> str:
+        return type_text(self.dtype, self.shape)
+
+
+def dtype_name(tensor: torch.Tensor) -> str:
+    return DTYPES.get(tensor.dtype) or f"uint{8 * min(8, tensor.element_size())}"
+
+
+def size_of(*tensors: Type) -> int:
+    return sum(tensor.size * ITEM_BYTES[tensor.dtype] for tensor in tensors)
+
+
+def types_in(values: Iterable[Any]) -> list[Type]:
+    found: list[Type] = []
+    for value in values:
+        if isinstance(value, Type):
+            found.append(value)
+        elif isinstance(value, tuple):
+            found += types_in(value)
+    return found
+
+
+def listed(values: Iterable[Any]) -> str:
+    return ", ".join(map(repr, values))
+
+
+@cache
+def overhead(**counts: int) -> Call:
+    """Work of the host that starts no kernel."""
+    given = ", ".join(f"{name}={count}" for name, count in counts.items() if count)
+    call = Call("overhead", f"aten.overhead({given})", size=0)
+    COUNTS[call] = counts
+    return call
+
+
+COUNTS: dict[Call, dict[str, int]] = {}
+
+
+def sum_overheads(calls: tuple[Call, ...]) -> tuple[Call, ...]:
+    total: Counter[str] = Counter()
+    for call in calls:
+        total.update(COUNTS.get(call, {}))
+    others = [call for call in calls if call not in COUNTS]
+    return (overhead(**dict(sorted(total.items()))), *others) if total else calls
+
+
+class Operation:
+    """One call of the dispatcher, with types in place of its tensors."""
+
+    def __init__(
+        self, function: Any, given: dict[str, Any], results: list[Type], defaults: dict[str, Any]
+    ) -> None:
+        self.function, self.given, self.results, self.defaults = function, given, results, defaults
+        self.full_name: str = function._schema.name.partition("::")[2]
+        self.in_place = self.full_name.endswith("_") and not self.full_name.endswith("__")
+        self.name = self.full_name[:-1] if self.in_place else self.full_name
+        self.operands = types_in(value for name, value in given.items() if name != "out")
+
+    def calls(self) -> list[Call]:
+        """The type of the last one's result is checked against the real one."""
+        *helpers, last = self.code().split("; ")
+        checked = self.results and not last.startswith("?")
+        result = repr(self.results[0]) if checked else ""
+        return [call_of(self.name, code) for code in helpers] + [
+            call_of(self.name, last.lstrip("?"), result)
+        ]
+
+    def scratch(self) -> int:
+        """cuDNN copies a convolution's image and result into its own layout."""
+        images = [*self.operands[:2], *self.results[:1]] if "convolution" in self.name else []
+        return size_of(*images)
+
+    def code(self) -> str:
+        name, tags = self.name, self.function.tags
+        if any(operand.nonzeros for operand in self.operands):
+            return self.sparse()
+        if name in RULES:
+            return RULES[name](self)
+        if name in CODE:
+            return self.filled(CODE[name])
+        if name.startswith(("_foreach_", "_fused_ada", "_fused_sgd")):
+            return self.for_each()
+        if name in FILLS:
+            return self.elementwise([])
+        if torch.Tag.pointwise in tags or name.startswith(LOOPS):
+            return self.pointwise()
+        if name in REDUCTIONS and self.results:
+            return f"aten.reduction('{name}', {listed(self.operands)}, result={self.results[0]})"
+        given = [value for key, value in self.given.items() if key not in ("out", "dtype")]
+        return f"torch.{name.replace('linalg_', 'linalg.')}({listed(given)})"
+
+    def filled(self, pattern: str) -> str:
+        first = self.operands[0] if self.operands else self.results[0]
+        names = {key: repr(value) for key, value in (self.defaults | self.given).items()}
+        names |= dict(zip(("out", "out1"), map(repr, self.results)))
+        names |= {"name": self.name, "scalar": repr(Type(first.dtype, ()))}
+        if first.shape:
+            dim = self.given.get("dim")
+            names["row"] = str(first.shape[dim if isinstance(dim, int) else -1])
+            names["channel"] = str(first.size // max(1, first.shape[min(1, len(first.shape) - 1)]))
+        names.setdefault("row", "1")
+        if "kernel_size" in self.given:
+            names["window"] = str(math.prod(self.given["kernel_size"]))
+        if "offsets" in self.given:
+            names["bags"] = repr(Type(first.dtype, (self.given["indices"].size, first.shape[-1])))
+        return pattern.format_map(names)
+
+    def elementwise(self, operands: list[Type]) -> str:
+        like = next((cost for part, cost in COSTS.items() if part in self.name), "add")
+        if self.name == "pow" and self.given.get("exponent") in (2, 3, -1, -2, 0.5, -0.5, 1):
+            like = "add"
+        words = [repr(self.name), *map(repr, operands)]
+        if not operands or repr(operands[0]) != repr(self.results[0]):
+            words.append(f"result={self.results[0]}")
+        if like != "add":
+            words.append(f"like='{like}'")
+        return f"aten.elementwise({', '.join(words)})"
+
+    def pointwise(self) -> str:
+        operands, result = self.operands, self.results[0]
+        alike = all(operand.dtype == operands[0].dtype for operand in operands)
+        if self.name in OPERATORS and alike and operands[0].dtype.startswith(("fp", "bf")):
+            left, right = self.given["self"], self.given["other"]
+            if isinstance(left, Type) and not isinstance(right, complex):
+                return f"{left} {OPERATORS[self.name]} {right if isinstance(right, Type) else 2}"
+        if self.name in SAME_NAME and repr(operands[0]) == repr(result):
+            return f"torch.{self.name}({result})"
+        return self.elementwise(operands[1:] if self.name == "copy" else operands)
+
+    def for_each(self) -> str:
+        lists = [types_in(value) for value in self.given.values() if isinstance(value, tuple)]
+        joined = [Type(each[0].dtype, [sum(t.size for t in each)]) for each in lists if each]
+        name = self.full_name.removeprefix("_foreach").lstrip("_")
+        return f"?aten.foreach('{name}', {listed(joined)}, tensors={len(lists[0])})"
+
+    def sparse(self) -> str:
+        """A product reads a row of the dense operand for each value. The rest pass over values."""
+        matrix = next(operand for operand in self.operands if operand.nonzeros)
+        dense, result = self.operands[-1], self.results[0]
+        index = Type("int64", [matrix.nonzeros])
+        if self.name.endswith(("mm", "mv")) and not dense.nonzeros:
+            run = dense.size // max(1, dense.shape[0])
+            rows = Type(dense.dtype, (matrix.nonzeros, run))
+            return f"?aten.gathered({dense}, {index}, result={rows}, run={run}, helpers=4)"
+        values = Type(result.dtype, [result.nonzeros or result.size])
+        return f"?unknown('sparse {self.name}', {index}, result={values})"
+
+
+def nonzero(mask: Type, count: int) -> str:
+    """The host waits for the count, to know how much memory the positions need."""
+    positions = Type("int64", (count, max(1, len(mask.shape))))
+    return (
+        f"aten.reduction('count', {mask}, result=int64[()], helpers=1); {WAIT}; "
+        f"aten.elementwise('nonzero', {mask}, result={positions}, helpers=2)"
+    )
+
+
+def indexing(call: Operation, moved: Type) -> tuple[str, list[Type], int]:
+    """What masks cost first, the arrays of positions, and how many neighbours move together."""
+    table, indices = call.given["self"], call.given["indices"]
+    masks = [index for index in types_in(indices) if index.dtype in ("bool", "uint8")]
+    covered = len(indices) + sum(len(mask.shape) - 1 for mask in masks)
+    run = max(1, math.prod(table.shape[covered:]))
+    count = max(1, moved.size // run)
+    positions = [Type("int64", [count]) if index in masks else index for index in types_in(indices)]
+    return "".join(nonzero(mask, count) + "; " for mask in masks), positions, run
+
+
+def index(call: Operation) -> str:
+    before, positions, run = indexing(call, call.results[0])
+    table, result = call.given["self"], call.results[0]
+    return f"{before}aten.gathered({table}, {listed(positions)}, result={result}, run={run})"
+
+
+def index_put(call: Operation) -> str:
+    table, values = call.given["self"], call.given["values"]
+    given = types_in(call.given["indices"])
+    copy = "" if call.in_place else f"{table}.clone(); "
+    if not isinstance(values, Type) and given[0].dtype == "bool":
+        return f"{copy}aten.elementwise('masked_fill', {table}, {given[0]})"
+    before, positions, run = indexing(call, values if isinstance(values, Type) else given[0])
+    if call.given.get("accumulate"):  # sorted first, so that the sums come out the same every time
+        before += f"aten.elementwise('positions', {positions[0]}, helpers=8); "
+        before += f"torch.sort({Type('int64', [positions[0].size])}); "
+    values = values if isinstance(values, Type) else 1
+    return f"{copy}{before}aten.scattered({table}, {values}, {listed(positions)}, run={run})"
+
+
+def run_along(call: Operation) -> int:
+    """index_select and its kin move whole rows; gather and scatter move single elements."""
+    table, dim = call.given["self"], call.given.get("dim", 0)
+    whole_rows = call.name.startswith("index_") and table.shape
+    return max(1, math.prod(table.shape[dim % len(table.shape) + 1 :])) if whole_rows else 1
+
+
+def gather(call: Operation) -> str:
+    return call.filled(f"aten.gathered({{self}}, {{index}}, result={{out}}, run={run_along(call)})")
+
+
+def scatter(call: Operation) -> str:
+    values = call.operands[2] if len(call.operands) > 2 else 1
+    copy = "" if call.in_place else "{self}.clone(); "
+    return call.filled(f"{copy}aten.scattered({{self}}, {values}, {{index}}, run={run_along(call)})")
+
+
+def embedding_backward(call: Operation) -> str:
+    """Beyond 3,072 indices it sorts them, and sums runs of equal ones in a dozen small kernels."""
+    indices, result = call.given["indices"], call.results[0]
+    many = indices.size > 3072
+    sort = f"torch.sort({Type('int64', [indices.size])}); " if many else ""
+    rest = f"{call.operands[0]}, {indices}, run={result.shape[-1]}, helpers={12 * many}"
+    return f"{ZEROS.format(out=result)}; {sort}aten.scattered({result}, {rest})"
+
+
+def join(call: Operation) -> str:
+    pieces = [piece for piece in call.operands if piece.size]
+    if 0 < len(pieces) <= 4:
+        return f"torch.{call.name}([{listed(pieces)}], {call.given.get('dim', 0)})"
+    return f"aten.foreach('{call.name}_', {call.results[0]}, tensors={len(pieces)})"
+
+
+def convolution(call: Operation) -> str:
+    given = call.given
+    axes = len(given["weight"].shape) - 2
+    usual = {"stride": 1, "padding": 0, "dilation": 1, "output_padding": 0}
+    words = [repr(given[name]) for name in ("input", "weight", "bias") if given[name]]
+    for name, default in usual.items():
+        if set(given[name]) - {default}:
+            words.append(f"{name}={given[name][0] if len(set(given[name])) == 1 else given[name]}")
+    words += [f"groups={given['groups']}"] * (given["groups"] != 1)
+    return f"F.conv{'_transpose' * given['transposed']}{axes}d({', '.join(words)})"
+
+
+def encoder(call: Operation) -> str:
+    """What nn.MultiheadAttention and nn.TransformerEncoderLayer run when nothing is trained."""
+    x, given = call.operands[0], call.given
+    heads = given.get("num_heads") or given["num_head"]
+    split = Type(x.dtype, (x.shape[0], heads, x.shape[1], x.shape[2] // heads))
+    code = (
+        f"F.linear({x}, {given['qkv_weight']}); aten.elementwise('split', {x}, {x}, {x}); "
+        f"F.scaled_dot_product_attention({split}, {split}, {split}); "
+        f"F.linear({x}, {given['proj_weight']})"
+    )
+    if "ffn_weight_1" not in given:
+        return code
+    wide = Type(x.dtype, (*x.shape[:2], given["ffn_weight_1"].shape[0]))
+    settle = f"{x} + {x}; F.layer_norm({x}, {x.shape[2]})"
+    return (
+        f"{code}; {settle}; F.linear({x}, {given['ffn_weight_1']}); "
+        f"F.linear({wide}, {given['ffn_weight_2']}); {settle}"
+    )
+
+
+def masked_select(call: Operation) -> str:
+    positions = Type("int64", [call.results[0].size])
+    gathered = call.filled(f"aten.gathered({{self}}, {positions}, result={{out}})")
+    return f"{nonzero(call.given['mask'], positions.size)}; {gathered}"
+
+
+RULES: dict[str, Callable[[Operation], str]] = by_name({
+    "index _unsafe_index": index,
+    "index_put _index_put_impl _unsafe_index_put": index_put,
+    "gather index_select take": gather,
+    "scatter scatter_add scatter_reduce index_add index_copy index_fill index_reduce put": scatter,
+    "embedding_dense_backward _embedding_bag_backward _embedding_bag_dense_backward":
+        embedding_backward,
+    "nonzero": lambda call: nonzero(call.given["self"], call.results[0].shape[0]),
+    "masked_select": masked_select,
+    "cat stack": join,
+    "convolution _convolution": convolution,
+    "_native_multi_head_attention _transformer_encoder_layer_fwd": encoder,
+})  # fmt: skip

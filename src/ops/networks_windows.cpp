@@ -45,6 +45,10 @@ Shape first_axes(const Tensor& tensor, std::size_t count) {
     return {tensor.shape.begin(), tensor.shape.begin() + static_cast<std::ptrdiff_t>(count)};
 }
 
+bool is_three_by_three(const Tensor& weights) {
+    return weights.rank() == 4 && weights.shape[2] == 3 && weights.shape[3] == 3;
+}
+
 Tensor convolve(const Site& site, Work work, const Tensors& operands, const Shape& shape) {
     work.workspace = operands.front().bytes() + product(shape) * bytes_of(work.dtype);
     work.helpers = site.library == Library::torch && work.n > 1 ? layout_kernels : 0;
@@ -92,6 +96,7 @@ Value convolution(const Arguments& arguments) {
     }
     const double channels = plain ? 1 : shape.back();
     const bool same = arguments["padding"].text == "same";
+    bool small_window = spatial == 2 && groups == 1 && is_three_by_three(weights);
     for (std::size_t axis = 0; axis < spatial; ++axis) {
         const double size = image.shape[image.rank() - spatial + axis];
         const double reach = (weights.shape[weights.rank() - spatial + axis] - 1) *
@@ -102,6 +107,7 @@ Value convolution(const Arguments& arguments) {
                                  ? (size - 1) * stride - margins + reach +
                                        window_setting(arguments, "output_padding", axis, 0, 0)
                                  : std::floor((size + margins - reach - 1) / stride)));
+        small_window = small_window && stride == 1 && reach == 2;
         if (shape.back() < 1) {
             fail();
         }
@@ -114,6 +120,7 @@ Value convolution(const Arguments& arguments) {
     Work work = convolution_work(dtype, product(shape), channels / groups,
                                  taps * meetings / std::max(1.0, product(shape)));
     work.kind = plain ? Kind::stencil : work.kind;
+    work.small_window = small_window;
     Tensor result = plain ? kernel(site, work, {image, weights}, shape, dtype)
                           : convolve(site, work, {image, weights}, shape);
     if (arguments.find("bias") != nullptr) {
@@ -140,8 +147,11 @@ Value convolution_backward(const Arguments& arguments) {
     std::vector<Value> results;
     for (const Tensor* target : {&image, &weights}) {
         if (wanted[target == &image ? 0 : 1].number != 0) {
-            const Work work = convolution_work(gradient.dtype, target->elements(), weights.shape[1],
-                                               products / std::max(1.0, target->elements()));
+            Work work = convolution_work(gradient.dtype, target->elements(), weights.shape[1],
+                                         products / std::max(1.0, target->elements()));
+            work.small_window = is_three_by_three(weights) && image.rank() == 4 &&
+                                image.shape[1] == weights.shape[1] &&
+                                std::abs(image.shape[2] - gradient.shape[2]) <= 2;
             // The gradient is read and written once more, on its way into cuDNN's layout.
             const Tensors operands{gradient, target == &image ? weights : image, gradient,
                                    gradient};

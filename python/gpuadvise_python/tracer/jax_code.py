@@ -63,7 +63,9 @@ class Code:
         length = len(template)
         for at, (_, value) in enumerate(used):
             twice = template.count(f"{{{at}}}") > 1 or sum(v is value for _, v in used) > 1
-            if value.call and (twice or value.length > LONGEST_NESTED or value.indent != self.indent):
+            if value.call and (
+                twice or value.length > LONGEST_NESTED or value.indent != self.indent
+            ):
                 self.named(value)
             if value.call and not value.name:
                 value.call.lead, value.call.key = "", next(self.keys)
@@ -93,7 +95,9 @@ class Code:
     def stored(self, value: Value) -> Value:
         """XLA gives every result, and every value that a loop carries, memory of its own."""
         if value.is_view:
-            return self.emit("copy", "lax.elementwise('copy', {0}, like='copy')", [value], value.type)
+            return self.emit(
+                "copy", "lax.elementwise('copy', {0}, like='copy')", [value], value.type
+            )
         return value
 
     def assign(self, variable: Value, value: Value) -> None:
@@ -225,7 +229,9 @@ class Code:
                 if results.count(value) > 1:
                     self.named(value)
             state = results[:changing]
-            for stack, value, variable in zip(stacks, results[changing:], equation.outvars[changing:]):
+            for stack, value, variable in zip(
+                stacks, results[changing:], equation.outvars[changing:]
+            ):
                 row = (1, *shape_of(variable.aval)[1:])
                 template = f"lax.dynamic_update_slice({{0}}, {{1}}.reshape({row}), [{{2}}])"
                 self.assign(stack, self.emit("scan", template, [stack, value, counter], stack.type))

@@ -13,7 +13,7 @@ OPERATORS = by_name({
     "add add_any": "+", "sub": "-", "mul": "*", "div": "/", "eq": "==", "ne": "!=", "lt": "<",
     "le": "<=", "gt": ">", "ge": ">=",
 })  # fmt: skip
-SAME_NAME = set("exp log sqrt sin cos tanh abs log1p expm1 square sign floor ceil".split())
+SAME_NAME = set(["exp", "log", "sqrt", "sin", "cos", "tanh", "abs", "log1p", "expm1", "square", "sign", "floor", "ceil"])
 # The class of each further elementwise primitive's cost. Some are functions that are not entered.
 ELEMENTWISE = by_name({
     "add add_any sub mul neg eq ne lt le gt ge eq_to lt_to le_to max min and or xor not abs sign "
@@ -33,8 +33,7 @@ ELEMENTWISE = by_name({
     "random_gamma _normal _gumbel _exponential _truncated_normal _gamma": "normal",
 })  # fmt: skip
 UNCHANGED = set(
-    """stop_gradient copy copy_p device_put sharding_constraint name random_clone pvary reshard
-    optimization_barrier mesh_cast""".split()
+    ["stop_gradient", "copy", "copy_p", "device_put", "sharding_constraint", "name", "random_clone", "pvary", "reshard", "optimization_barrier", "mesh_cast"]
 )
 # Library routines. Their results are in memory afterwards, so the code does not name them.
 ROUTINES = by_name({

@@ -71,7 +71,9 @@ class Computation:
 
     def count(self, jaxpr: Any, arguments: Sequence[Any]) -> None:
         self.runs += 1
-        weight = 1 if self.runs <= ALWAYS_COUNTED else COUNTED_EVERY * (not self.runs % COUNTED_EVERY)
+        weight = (
+            1 if self.runs <= ALWAYS_COUNTED else COUNTED_EVERY * (not self.runs % COUNTED_EVERY)
+        )
         if not self.counts or not weight:
             return
         try:
@@ -190,7 +192,9 @@ class Jax:
                 text = f"{params['name']} {jaxpr}"
                 again = text in self.by_text and params["name"] in ("scan", "while", "cond")
                 if text not in self.by_text:
-                    made = Computation(recorder, jaxpr, params["name"]) if recorder.tracing else None
+                    made = (
+                        Computation(recorder, jaxpr, params["name"]) if recorder.tracing else None
+                    )
                     self.by_text[text] = made
                 self.by_jaxpr[jaxpr] = self.by_text[text]
             self.compiling = not again

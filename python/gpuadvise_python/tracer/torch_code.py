@@ -27,17 +27,13 @@ DTYPES = {
 
 # They start no kernel, though the dispatcher does not mark them as views.
 NO_KERNEL = set(
-    """_unsafe_view empty empty_like empty_strided new_empty new_empty_strided resize_ resize_as_
-    set_ as_strided_ squeeze_ unsqueeze_ t_ transpose_ unsafe_split unsafe_split_with_sizes
-    is_same_size _has_same_storage_numel _efficientzerotensor _new_zeros_with_same_feature_meta
-    _sparse_coo_tensor_with_dims_and_tensors _coalesced_ _nnz sparse_dim dense_dim is_coalesced
-    is_pinned""".split()
+    ["_unsafe_view", "empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided", "resize_", "resize_as_", "set_", "as_strided_", "squeeze_", "unsqueeze_", "t_", "transpose_", "unsafe_split", "unsafe_split_with_sizes", "is_same_size", "_has_same_storage_numel", "_efficientzerotensor", "_new_zeros_with_same_feature_meta", "_sparse_coo_tensor_with_dims_and_tensors", "_coalesced_", "_nnz", "sparse_dim", "dense_dim", "is_coalesced", "is_pinned"]
 )
 OPERATORS = {
     "add": "+", "sub": "-", "mul": "*", "div": "/", "eq": "==", "ne": "!=", "lt": "<", "le": "<=",
     "gt": ">", "ge": ">=",
 }  # fmt: skip
-SAME_NAME = set("exp log sqrt rsqrt sin cos tanh sigmoid relu abs erf log1p expm1".split())
+SAME_NAME = set(["exp", "log", "sqrt", "rsqrt", "sin", "cos", "tanh", "sigmoid", "relu", "abs", "erf", "log1p", "expm1"])
 # The costliest function of an elementwise kernel, by a part of its name. The first that fits.
 COSTS = by_name({
     "sigmoid_backward tanh_backward leaky_relu logical": "add",
@@ -53,9 +49,7 @@ COSTS = by_name({
 })  # fmt: skip
 # They write a result, and read nothing.
 FILLS = set(
-    """zeros ones full zeros_like ones_like full_like new_zeros new_ones new_full scalar_tensor
-    arange linspace logspace eye fill zero rand randn randint rand_like randn_like randint_like
-    uniform random exponential tril_indices triu_indices hann_window hamming_window""".split()
+    ["zeros", "ones", "full", "zeros_like", "ones_like", "full_like", "new_zeros", "new_ones", "new_full", "scalar_tensor", "arange", "linspace", "logspace", "eye", "fill", "zero", "rand", "randn", "randint", "rand_like", "randn_like", "randint_like", "uniform", "random", "exponential", "tril_indices", "triu_indices", "hann_window", "hamming_window"]
 )
 # One loop over the result, though they are not marked as pointwise. Some by their first letters.
 LOOPS = (
@@ -69,8 +63,7 @@ LOOPS = (
     "_weight_norm", "threshold", "where", "rsub", "__",
 )  # fmt: skip
 REDUCTIONS = set(
-    """var std var_mean std_mean linalg_vector_norm norm nansum aminmax count_nonzero trace dot vdot
-    dist _is_all_true _is_any_true all any max min prod""".split()
+    ["var", "std", "var_mean", "std_mean", "linalg_vector_norm", "norm", "nansum", "aminmax", "count_nonzero", "trace", "dot", "vdot", "dist", "_is_all_true", "_is_any_true", "all", "any", "max", "min", "prod"]
 )
 
 WAIT = "int(int64[()])"
@@ -394,7 +387,9 @@ def gather(call: Operation) -> str:
 def scatter(call: Operation) -> str:
     values = call.operands[2] if len(call.operands) > 2 else 1
     copy = "" if call.in_place else "{self}.clone(); "
-    return call.filled(f"{copy}aten.scattered({{self}}, {values}, {{index}}, run={run_along(call)})")
+    return call.filled(
+        f"{copy}aten.scattered({{self}}, {values}, {{index}}, run={run_along(call)})"
+    )
 
 
 def embedding_backward(call: Operation) -> str:

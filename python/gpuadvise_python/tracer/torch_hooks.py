@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-from .recorder import Recorder
 from .frameworks import replace
+from .recorder import Recorder
 from .torch_code import overhead
 
 if TYPE_CHECKING:

@@ -17,8 +17,8 @@ from torch.utils import _python_dispatch as modes
 
 from . import torch_hooks
 from .calls import Buffer, Call
-from .recorder import Recorder
 from .frameworks import call_of
+from .recorder import Recorder
 from .torch_code import NO_KERNEL, Operation, Type, dtype_name, overhead, sum_overheads, types_in
 from .torch_fused import LAYERS, MEBIBYTE, Layer
 
@@ -297,7 +297,13 @@ class Torch(modes.TorchDispatchMode):
             self.record([overhead(views=2)], seconds, (), ())
 
     def operation(
-        self, function: Any, about: Function, arguments: Any, keywords: Any, result: Any, time: float
+        self,
+        function: Any,
+        about: Function,
+        arguments: Any,
+        keywords: Any,
+        result: Any,
+        time: float,
     ) -> None:
         recorded = torch.is_grad_enabled() and any(t.requires_grad for t in tensors_in(arguments))
         reads: list[Buffer] = []
@@ -332,7 +338,10 @@ class Torch(modes.TorchDispatchMode):
                 self.known.clear()
             named = self.named(about, arguments, keywords)
             call = Operation(function, named, types_in(self.typed(outputs)), about.defaults)
-            known = self.known[key] = (call.calls() + [overhead(recorded=1)] * recorded, call.scratch())
+            known = self.known[key] = (
+                call.calls() + [overhead(recorded=1)] * recorded,
+                call.scratch(),
+            )
         self.record(known[0], time, reads, writes, known[1])
 
     # Layers that a GPU fuses
@@ -348,7 +357,9 @@ class Torch(modes.TorchDispatchMode):
             return pieces()
         seconds = self.begin()
         reads: list[Buffer] = []
-        given = self.named(self.functions.get(function) or self.about(function), arguments, keywords)
+        given = self.named(
+            self.functions.get(function) or self.about(function), arguments, keywords
+        )
         self.describe(tensors, reads, False)
         layer = rule(function.__name__.partition(".")[0], given) if reads else None
         self.recorder.skip()
@@ -369,7 +380,9 @@ class Torch(modes.TorchDispatchMode):
         self.record(forward, seconds, reads, writes, layer.scratch)
         return result
 
-    def mark(self, nodes: list[Any], first: int, layer: Layer, calls: list[Call], x: Buffer) -> None:
+    def mark(
+        self, nodes: list[Any], first: int, layer: Layer, calls: list[Call], x: Buffer
+    ) -> None:
         """Marks the nodes that the layer's pieces have added to the graph."""
         fused = Fused(calls, layer.scratch, Buffer("pytorch", x.dtype, x.shape, x.nbytes))
         fused.kept = Memory()

@@ -295,7 +295,7 @@ constexpr Row losing(std::string_view names, std::string_view signature, std::st
     return with_rule(row(names, signature, body), loss);
 }
 
-constexpr std::array rows{
+constexpr std::array layer_rows{
     with_rule(
         row("F.gelu jax.nn.gelu gelu", "x, approximate=None", "0.5 * x * (1 + erf(0.70711 * x))"),
         gelu)
@@ -384,7 +384,7 @@ constexpr std::array rows{
 } // namespace layers
 
 Family networks_family() {
-    return {"Layers of networks", layers::rows};
+    return {"Layers of networks", layers::layer_rows};
 }
 
 } // namespace gpuadvise::ops

@@ -12,6 +12,10 @@ from .calls import TYPE, Call
 STATED = re.compile(r"result=(\([^)]*\]\)|\w+\[[^]]*\])")
 
 
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def by_name(table: dict[str, Any]) -> dict[str, Any]:
     """A table whose keys are several names each, with one name a key."""
     return {name: value for names, value in table.items() for name in names.split()}

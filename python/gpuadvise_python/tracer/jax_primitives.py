@@ -7,13 +7,13 @@ from collections.abc import Callable
 from typing import Any
 
 from .calls import ITEM_BYTES, type_text
-from .frameworks import by_name
+from .frameworks import by_name, words
 
 OPERATORS = by_name({
     "add add_any": "+", "sub": "-", "mul": "*", "div": "/", "eq": "==", "ne": "!=", "lt": "<",
     "le": "<=", "gt": ">", "ge": ">=",
 })  # fmt: skip
-SAME_NAME = set(["exp", "log", "sqrt", "sin", "cos", "tanh", "abs", "log1p", "expm1", "square", "sign", "floor", "ceil"])
+SAME_NAME = words("exp log sqrt sin cos tanh abs log1p expm1 square sign floor ceil")
 # The class of each further elementwise primitive's cost. Some are functions that are not entered.
 ELEMENTWISE = by_name({
     "add add_any sub mul neg eq ne lt le gt ge eq_to lt_to le_to max min and or xor not abs sign "
@@ -32,8 +32,9 @@ ELEMENTWISE = by_name({
     "random_bits random_split random_fold_in threefry2x32 _uniform _randint _bernoulli": "uniform",
     "random_gamma _normal _gumbel _exponential _truncated_normal _gamma": "normal",
 })  # fmt: skip
-UNCHANGED = set(
-    ["stop_gradient", "copy", "copy_p", "device_put", "sharding_constraint", "name", "random_clone", "pvary", "reshard", "optimization_barrier", "mesh_cast"]
+UNCHANGED = words(
+    """stop_gradient copy copy_p device_put sharding_constraint name random_clone pvary reshard
+    optimization_barrier mesh_cast"""
 )
 # Library routines. Their results are in memory afterwards, so the code does not name them.
 ROUTINES = by_name({
@@ -121,11 +122,11 @@ class Primitive:
         return str(ROUTINES.get(self.name, ""))
 
     def general(self, kind: str, like: str = "add", each: int = 1) -> str:
-        words = [repr(self.name.lstrip("_")), slots(0, len(self.inputs))]
+        parts = [repr(self.name.lstrip("_")), slots(0, len(self.inputs))]
         if not self.inputs or type_of(self.inputs[0]) != self.result:
-            words.append(f"result={self.result}")
-        words += [f"like='{like}'"] * (like != "add") + [f"each={each}"] * (each != 1)
-        return f"lax.{kind}({', '.join(filter(None, words))})"
+            parts.append(f"result={self.result}")
+        parts += [f"like='{like}'"] * (like != "add") + [f"each={each}"] * (each != 1)
+        return f"lax.{kind}({', '.join(filter(None, parts))})"
 
 
 def reshape(call: Primitive) -> str:
@@ -146,11 +147,11 @@ def part(call: Primitive) -> str:
     params = call.params
     steps = params["strides"] or [1] * len(call.shape)
     bounds = zip(params["start_indices"], params["limit_indices"], steps, shape_of(call.inputs[0]))
-    words = [
+    parts = [
         f"{start or ''}:{stop if stop != size else ''}{f':{step}' * (step != 1)}"
         for start, stop, step, size in bounds
     ]
-    return f"{{0}}[{', '.join(words) or '...'}]"
+    return f"{{0}}[{', '.join(parts) or '...'}]"
 
 
 def reduction(call: Primitive) -> str:

@@ -15,7 +15,7 @@ from typing import Any
 import torch
 
 from .calls import ITEM_BYTES, Call, type_text
-from .frameworks import by_name, call_of
+from .frameworks import by_name, call_of, words
 
 DTYPES = {
     torch.bool: "bool", torch.int8: "int8", torch.uint8: "uint8", torch.int16: "int16",
@@ -26,14 +26,18 @@ DTYPES = {
 
 
 # They start no kernel, though the dispatcher does not mark them as views.
-NO_KERNEL = set(
-    ["_unsafe_view", "empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided", "resize_", "resize_as_", "set_", "as_strided_", "squeeze_", "unsqueeze_", "t_", "transpose_", "unsafe_split", "unsafe_split_with_sizes", "is_same_size", "_has_same_storage_numel", "_efficientzerotensor", "_new_zeros_with_same_feature_meta", "_sparse_coo_tensor_with_dims_and_tensors", "_coalesced_", "_nnz", "sparse_dim", "dense_dim", "is_coalesced", "is_pinned"]
+NO_KERNEL = words(
+    """_unsafe_view empty empty_like empty_strided new_empty new_empty_strided resize_ resize_as_
+    set_ as_strided_ squeeze_ unsqueeze_ t_ transpose_ unsafe_split unsafe_split_with_sizes
+    is_same_size _has_same_storage_numel _efficientzerotensor
+    _new_zeros_with_same_feature_meta _sparse_coo_tensor_with_dims_and_tensors _coalesced_
+    _nnz sparse_dim dense_dim is_coalesced is_pinned"""
 )
 OPERATORS = {
     "add": "+", "sub": "-", "mul": "*", "div": "/", "eq": "==", "ne": "!=", "lt": "<", "le": "<=",
     "gt": ">", "ge": ">=",
 }  # fmt: skip
-SAME_NAME = set(["exp", "log", "sqrt", "rsqrt", "sin", "cos", "tanh", "sigmoid", "relu", "abs", "erf", "log1p", "expm1"])
+SAME_NAME = words("exp log sqrt rsqrt sin cos tanh sigmoid relu abs erf log1p expm1")
 # The costliest function of an elementwise kernel, by a part of its name. The first that fits.
 COSTS = by_name({
     "sigmoid_backward tanh_backward leaky_relu logical": "add",
@@ -48,8 +52,11 @@ COSTS = by_name({
     "div reciprocal remainder fmod": "divide",
 })  # fmt: skip
 # They write a result, and read nothing.
-FILLS = set(
-    ["zeros", "ones", "full", "zeros_like", "ones_like", "full_like", "new_zeros", "new_ones", "new_full", "scalar_tensor", "arange", "linspace", "logspace", "eye", "fill", "zero", "rand", "randn", "randint", "rand_like", "randn_like", "randint_like", "uniform", "random", "exponential", "tril_indices", "triu_indices", "hann_window", "hamming_window"]
+FILLS = words(
+    """zeros ones full zeros_like ones_like full_like new_zeros new_ones new_full scalar_tensor
+    arange linspace logspace eye fill zero rand randn randint rand_like randn_like
+    randint_like uniform random exponential tril_indices triu_indices hann_window
+    hamming_window"""
 )
 # One loop over the result, though they are not marked as pointwise. Some by their first letters.
 LOOPS = (
@@ -62,8 +69,9 @@ LOOPS = (
     "grid_sampler", "affine_grid", "_conj_physical", "view_as", "cauchy", "geometric", "log_normal",
     "_weight_norm", "threshold", "where", "rsub", "__",
 )  # fmt: skip
-REDUCTIONS = set(
-    ["var", "std", "var_mean", "std_mean", "linalg_vector_norm", "norm", "nansum", "aminmax", "count_nonzero", "trace", "dot", "vdot", "dist", "_is_all_true", "_is_any_true", "all", "any", "max", "min", "prod"]
+REDUCTIONS = words(
+    """var std var_mean std_mean linalg_vector_norm norm nansum aminmax count_nonzero trace dot
+    vdot dist _is_all_true _is_any_true all any max min prod"""
 )
 
 WAIT = "int(int64[()])"
@@ -296,12 +304,12 @@ class Operation:
         like = next((cost for part, cost in COSTS.items() if part in self.name), "add")
         if self.name == "pow" and self.given.get("exponent") in (2, 3, -1, -2, 0.5, -0.5, 1):
             like = "add"
-        words = [repr(self.name), *map(repr, operands)]
+        parts = [repr(self.name), *map(repr, operands)]
         if not operands or repr(operands[0]) != repr(self.results[0]):
-            words.append(f"result={self.results[0]}")
+            parts.append(f"result={self.results[0]}")
         if like != "add":
-            words.append(f"like='{like}'")
-        return f"aten.elementwise({', '.join(words)})"
+            parts.append(f"like='{like}'")
+        return f"aten.elementwise({', '.join(parts)})"
 
     def pointwise(self) -> str:
         operands, result = self.operands, self.results[0]
@@ -412,12 +420,12 @@ def convolution(call: Operation) -> str:
     given = call.given
     axes = len(given["weight"].shape) - 2
     usual = {"stride": 1, "padding": 0, "dilation": 1, "output_padding": 0}
-    words = [repr(given[name]) for name in ("input", "weight", "bias") if given[name]]
+    parts = [repr(given[name]) for name in ("input", "weight", "bias") if given[name]]
     for name, default in usual.items():
         if set(given[name]) - {default}:
-            words.append(f"{name}={given[name][0] if len(set(given[name])) == 1 else given[name]}")
-    words += [f"groups={given['groups']}"] * (given["groups"] != 1)
-    return f"F.conv{'_transpose' * given['transposed']}{axes}d({', '.join(words)})"
+            parts.append(f"{name}={given[name][0] if len(set(given[name])) == 1 else given[name]}")
+    parts += [f"groups={given['groups']}"] * (given["groups"] != 1)
+    return f"F.conv{'_transpose' * given['transposed']}{axes}d({', '.join(parts)})"
 
 
 def encoder(call: Operation) -> str:

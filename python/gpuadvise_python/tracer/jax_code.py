@@ -34,7 +34,7 @@ class Value:
     def __init__(self, type_: str, call: Call | None = None, indent: str = "") -> None:
         self.type, self.call, self.indent = type_, call, indent
         self.name = ""
-        self.number = ""  # of a literal
+        self.constant = False  # one number, perhaps broadcast, which takes no memory
         self.length = len(type_)
         self.is_view = call is None  # it is no kernel's result
 
@@ -83,7 +83,7 @@ class Code:
         return [f"{{{used.index(at)}}}" if at in used else "" for at in range(count)]
 
     def named(self, value: Value) -> Value:
-        if not value.name and not value.number:
+        if not value.name and not value.constant:
             if value.call is None:
                 value.call = self.emit("input", "{0}", [Value(value.type)], value.type).call
                 value.indent = self.indent
@@ -94,6 +94,8 @@ class Code:
 
     def stored(self, value: Value) -> Value:
         """XLA gives every result, and every value that a loop carries, memory of its own."""
+        if value.constant:
+            return self.emit("fill", f"lax.elementwise('fill', result={value.type})", [], value.type)
         if value.is_view:
             return self.emit(
                 "copy", "lax.elementwise('copy', {0}, like='copy')", [value], value.type
@@ -142,7 +144,7 @@ class Code:
             if not isinstance(variable, Literal):
                 return values.get(variable) or Value(type_of(variable.aval))
             value = Value(type_of(variable.aval))
-            value.number = "" if shape_of(variable.aval) else "2"
+            value.constant = not shape_of(variable.aval)
             return value
 
         bind(jaxpr.invars, inputs)
@@ -169,11 +171,13 @@ class Code:
         return self.primitive(Primitive(name, equation), operands)
 
     def primitive(self, call: Primitive, operands: list[Value]) -> list[Value]:
-        call.inputs = call.inputs[: len(operands)]
         results = [Value(type_of(aval)) for aval in call.outputs]
-        if call.name in ("convert_element_type", *VIEWS) and operands[0].type == call.result:
-            if call.name not in ("transpose", "rev"):
-                return operands
+        rearranges = call.name in VIEWS or call.name == "convert_element_type"
+        if rearranges and operands[0].type == call.result and call.name not in ("transpose", "rev"):
+            return operands
+        if (rearranges or call.name in ELEMENTWISE) and operands and all(v.constant for v in operands):
+            results[0].constant = True  # the compiler folds it
+            return results
         if call.name in ("split", "unstack"):
             whole = self.named(operands[0])
             template = "lax.dynamic_slice({{0}}, [], {}).reshape({})"
@@ -182,20 +186,15 @@ class Code:
                 for aval in call.outputs
                 for sizes in [piece_of(call, aval)]
             ]
-        template = call.template()
-        if call.is_operator():
-            if operands[1].number and not operands[0].number:
-                template = template.replace("{1}", "2")
-            elif operands[0].number and not operands[1].number:
-                template = template.replace("{0}", "2")
-            return [self.emit(OPERATORS[call.name], template, operands, call.result)]
+        template = call.template([at for at, value in enumerate(operands) if not value.constant])
         if template:
-            results[0] = self.emit(call.name, template, operands, call.result)
+            operator = "" if template.startswith(("lax", "jnp")) else OPERATORS.get(call.name)
+            results[0] = self.emit(operator or call.name, template, operands, call.result)
             results[0].is_view = call.name in VIEWS
             return results
         stated = f", result={call.result}" * bool(call.result)
-        unknown = f"unknown('{call.name}'{', ' * bool(operands)}{slots(0, len(operands))}{stated})"
-        self.emit(call.name, call.routine() or unknown, operands, "")
+        given = ", ".join(filter(None, [repr(call.name), slots(range(len(operands)))]))
+        self.emit(call.name, call.routine() or f"unknown({given}{stated})", operands, "")
         for result in results:
             result.is_view = False
         return results

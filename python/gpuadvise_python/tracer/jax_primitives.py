@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from .calls import ITEM_BYTES, type_text
@@ -13,7 +13,10 @@ OPERATORS = by_name({
     "add add_any": "+", "sub": "-", "mul": "*", "div": "/", "eq": "==", "ne": "!=", "lt": "<",
     "le": "<=", "gt": ">", "ge": ">=",
 })  # fmt: skip
-SAME_NAME = words("exp log sqrt sin cos tanh abs log1p expm1 square sign floor ceil")
+FUNCTIONS = {name: name for name in words("exp log sqrt sin cos tanh abs log1p expm1 square sign floor ceil")}
+FUNCTIONS |= {"max": "maximum", "min": "minimum", "neg": "negative"}
+FLOATING = words("fp16 bf16 fp32 fp64")
+WHOLE = words("add sub mul eq ne lt le gt ge max min select_n")  # as for floating-point numbers
 # The class of each further elementwise primitive's cost. Some are functions that are not entered.
 ELEMENTWISE = by_name({
     "add add_any sub mul neg eq ne lt le gt ge eq_to lt_to le_to max min and or xor not abs sign "
@@ -68,8 +71,8 @@ def type_of(aval: Any) -> str:
     return type_text(dtype_of(aval), shape_of(aval))
 
 
-def slots(first: int, end: int) -> str:
-    return ", ".join(f"{{{position}}}" for position in range(first, end))
+def slots(positions: Iterable[int]) -> str:
+    return ", ".join(f"{{{position}}}" for position in positions)
 
 
 def whole(numbers: Any) -> tuple[int, ...]:
@@ -85,19 +88,22 @@ class Primitive:
         self.outputs = [variable.aval for variable in equation.outvars]
         self.result = type_of(self.outputs[0]) if self.outputs else ""
         self.shape = shape_of(self.outputs[0]) if self.outputs else ()
-        self.floating = all(dtype_of(aval).startswith(("fp", "bf")) for aval in self.inputs)
+        self.varying: list[int] = []
 
-    def is_operator(self) -> bool:
-        types = {dtype_of(aval) for aval in self.inputs}
-        whole_numbers = types == {"int32"} and self.name != "div"
-        return self.name in OPERATORS and len(types) == 1 and (self.floating or whole_numbers)
-
-    def template(self) -> str:
-        """Empty for a primitive that is not known."""
-        if self.is_operator():
-            return f"{{0}} {OPERATORS[self.name]} {{1}}"
-        if self.name in SAME_NAME and self.floating:
-            return f"jnp.{self.name}({{0}})"
+    def template(self, varying: list[int]) -> str:
+        """Empty for a primitive that is not known. The other operands are constants."""
+        self.varying = varying
+        dtypes = {dtype_of(aval) for aval in self.inputs[self.name == "select_n" :]}
+        plain = len(dtypes) == 1 and bool(varying)
+        plain = plain and (dtypes <= FLOATING or (dtypes == {"int32"} and self.name in WHOLE))
+        if plain and any(shape_of(self.inputs[at]) == self.shape for at in varying):
+            given = [f"{{{at}}}" if at in varying else "2" for at in range(len(self.inputs))]
+            if self.name in OPERATORS:
+                return f"{given[0]} {OPERATORS[self.name]} {given[1]}"
+            if self.name in FUNCTIONS:
+                return f"jnp.{FUNCTIONS[self.name]}({', '.join(given)})"
+            if self.name == "select_n" and dtype_of(self.inputs[0]) == "bool" and len(varying) > 1:
+                return f"jnp.where({{0}}, {given[2]}, {given[1]})"
         if self.name in RULES:
             return RULES[self.name](self)
         if self.name in ELEMENTWISE:
@@ -122,8 +128,8 @@ class Primitive:
         return str(ROUTINES.get(self.name, ""))
 
     def general(self, kind: str, like: str = "add", each: int = 1) -> str:
-        parts = [repr(self.name.lstrip("_")), slots(0, len(self.inputs))]
-        if not self.inputs or type_of(self.inputs[0]) != self.result:
+        parts = [repr(self.name.lstrip("_")), slots(self.varying)]
+        if not self.varying or type_of(self.inputs[self.varying[0]]) != self.result:
             parts.append(f"result={self.result}")
         parts += [f"like='{like}'"] * (like != "add") + [f"each={each}"] * (each != 1)
         return f"lax.{kind}({', '.join(filter(None, parts))})"
@@ -155,7 +161,7 @@ def part(call: Primitive) -> str:
 
 
 def reduction(call: Primitive) -> str:
-    if not call.floating or not call.params["axes"]:
+    if dtype_of(call.inputs[0]) not in FLOATING or not call.params["axes"]:
         return call.general("reduction")
     return f"{{0}}.{call.name.removeprefix('reduce_')}({whole(call.params['axes'])})"
 
@@ -197,7 +203,7 @@ def scatter(call: Primitive) -> str:
 
 
 def starts(call: Primitive, first: int) -> str:
-    return f"[{slots(first, len(call.inputs))}]"
+    return f"[{slots(at for at in call.varying if at >= first)}]"
 
 
 VIEWS: dict[str, Callable[[Primitive], str]] = by_name({
@@ -217,5 +223,6 @@ RULES: dict[str, Callable[[Primitive], str]] = VIEWS | by_name({
     "scatter scatter-add scatter-mul scatter-min scatter-max scatter-sub scatter_add scatter_mul "
     "scatter_min scatter_max scatter_sub": scatter,
     "dynamic_slice": lambda call: f"lax.dynamic_slice({{0}}, {starts(call, 1)}, {call.shape})",
-    "dynamic_update_slice": lambda call: f"lax.dynamic_update_slice({{0}}, {{1}}, {starts(call, 2)})",
+    "dynamic_update_slice":
+        lambda call: f"lax.dynamic_update_slice({{0}}, {{1}}, {starts(call, 2)})",
 })  # fmt: skip

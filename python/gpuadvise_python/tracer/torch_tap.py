@@ -390,10 +390,9 @@ class Torch(modes.TorchDispatchMode):
         last = torch.autograd._get_sequence_nr()
         while nodes:
             node = nodes.pop()
-            if node is not None and first <= node._sequence_nr() < last:
-                if node.metadata.get(Fused) is not fused:
-                    node.metadata[Fused] = fused
-                    nodes += [following for following, _ in node.next_functions]
+            if node and first <= node._sequence_nr() < last and Fused not in node.metadata:
+                node.metadata[Fused] = fused
+                nodes += [following for following, _ in node.next_functions]
 
     def piece_of(self, fused: Fused, seconds: float, result: Any) -> None:
         """A piece of a fused layer's backward pass. The first stands for them all."""

@@ -339,7 +339,7 @@ class Torch(modes.TorchDispatchMode):
             named = self.named(about, arguments, keywords)
             call = Operation(function, named, types_in(self.typed(outputs)), about.defaults)
             known = self.known[key] = (
-                call.calls() + [overhead(recorded=1)] * recorded,
+                call.calls() + [overhead(recorded=1)] * (recorded and bool(outputs)),
                 call.scratch(),
             )
         self.record(known[0], time, reads, writes, known[1])

@@ -95,7 +95,7 @@ Value linear(const Arguments& arguments) {
     if (arguments.find("bias") == nullptr) {
         return arguments.run("x @ weight.T");
     }
-    if (arguments.site.library != Library::torch) {
+    if (arguments.site.runs() != Library::torch) {
         return arguments.run(arguments.row.body);
     }
     const Value result = arguments.run("x @ weight.T");
@@ -189,7 +189,7 @@ Value reduced_loss(const Arguments& arguments, const Value& each) {
 Value loss(const Arguments& arguments) {
     const std::size_t first = arguments.site.builder.graph().operations.size();
     const Value each = arguments.run(arguments.row.body);
-    if (arguments.site.library == Library::torch) {
+    if (arguments.site.runs() == Library::torch) {
         arguments.site.builder.fuse_from(first);
     }
     arguments.site.builder.begin_call(arguments.row.name());

@@ -23,7 +23,7 @@ Work convolution_work(DType dtype, double outputs, double channels, double taps)
 
 /// Host work that starts no kernel, in multiples of what making a view costs.
 inline void dispatch(const Site& site, double count) {
-    if (site.library == Library::torch) {
+    if (site.runs() == Library::torch) {
         site.builder.count_view(count);
     }
 }

@@ -95,7 +95,7 @@ Value attention(const Arguments& arguments) {
     const Site& site = arguments.site;
     const Tensors inputs = attention_inputs(arguments);
     const Work work = attention_work(arguments, inputs);
-    if (site.library != Library::torch || work.is_wide()) { // no fused kernel takes fp64
+    if (site.runs() != Library::torch || work.is_wide()) { // no fused kernel takes fp64
         return arguments.run(arguments.row.body);
     }
     Shape shape = inputs[0].shape;

@@ -51,7 +51,7 @@ bool is_three_by_three(const Tensor& weights) {
 
 Tensor convolve(const Site& site, Work work, const Tensors& operands, const Shape& shape) {
     work.workspace = operands.front().bytes() + product(shape) * bytes_of(work.dtype);
-    work.helpers = site.library == Library::torch && work.n > 1 ? layout_kernels : 0;
+    work.helpers = site.runs() == Library::torch && work.n > 1 ? layout_kernels : 0;
     dispatch(site, plan_dispatches);
     return kernel(site, work, operands, shape, work.dtype);
 }
@@ -172,7 +172,7 @@ Value pooled(const Arguments& arguments, const Tensor& image, const Shape& shape
     const Site& site = arguments.site;
     site.check_size(shape);
     Tensor result = loop(site, {image}, shape, image.dtype, arguments.row.function, window);
-    if (arguments.row.function != Function::extreme || site.library != Library::torch) {
+    if (arguments.row.function != Function::extreme || site.runs() != Library::torch) {
         return Value::of(std::move(result));
     }
     // PyTorch finds the positions whether or not they are asked for.

@@ -95,7 +95,9 @@ class Code:
     def stored(self, value: Value) -> Value:
         """XLA gives every result, and every value that a loop carries, memory of its own."""
         if value.constant:
-            return self.emit("fill", f"lax.elementwise('fill', result={value.type})", [], value.type)
+            return self.emit(
+                "fill", f"lax.elementwise('fill', result={value.type})", [], value.type
+            )
         if value.is_view:
             return self.emit(
                 "copy", "lax.elementwise('copy', {0}, like='copy')", [value], value.type
@@ -175,7 +177,11 @@ class Code:
         rearranges = call.name in VIEWS or call.name == "convert_element_type"
         if rearranges and operands[0].type == call.result and call.name not in ("transpose", "rev"):
             return operands
-        if (rearranges or call.name in ELEMENTWISE) and operands and all(v.constant for v in operands):
+        if (
+            (rearranges or call.name in ELEMENTWISE)
+            and operands
+            and all(v.constant for v in operands)
+        ):
             results[0].constant = True  # the compiler folds it
             return results
         if call.name in ("split", "unstack"):

@@ -13,7 +13,9 @@ OPERATORS = by_name({
     "add add_any": "+", "sub": "-", "mul": "*", "div": "/", "eq": "==", "ne": "!=", "lt": "<",
     "le": "<=", "gt": ">", "ge": ">=",
 })  # fmt: skip
-FUNCTIONS = {name: name for name in words("exp log sqrt sin cos tanh abs log1p expm1 square sign floor ceil")}
+FUNCTIONS = {
+    name: name for name in words("exp log sqrt sin cos tanh abs log1p expm1 square sign floor ceil")
+}
 FUNCTIONS |= {"max": "maximum", "min": "minimum", "neg": "negative"}
 FLOATING = words("fp16 bf16 fp32 fp64")
 WHOLE = words("add sub mul eq ne lt le gt ge max min select_n")  # as for floating-point numbers

@@ -96,6 +96,9 @@ std::vector<Cause> causes_of(const workload::Workload& workload, const study::Re
 }
 
 std::string cause_sentence(const workload::Workload& workload, const study::Result& result) {
+    if (!result.cannot_tell.empty()) {
+        return result.cannot_tell;
+    }
     const Reasons reasons = ranked_reasons(workload, result);
     std::string sentence = result.verdict == study::Verdict::gpu
                                ? sentence_for_gain(reasons)

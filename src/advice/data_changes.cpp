@@ -103,6 +103,29 @@ Change one_process(const study::Result& base) {
             {setting("workers.gpu", json::number(1))}};
 }
 
+/// Where the GPU waits for the host, several processes can prepare its batches side by side.
+void propose_loaders(const Trials& trials, Candidates& candidates) {
+    const study::Result& base = trials.base();
+    const double most =
+        std::min({base.threads, base.cpu->sockets * base.cpu->cores, base.batches.gpu / 2});
+    if (base.breakdown.host < 0.2 * base.breakdown.total()) {
+        return;
+    }
+    std::vector<Recipe> ways;
+    for (const double wanted : {2, 4, 8, 16}) {
+        const double workers = std::floor(std::min(wanted, most));
+        if (workers > base.workers.gpu && wanted < 2 * most) {
+            ways.push_back(
+                {{"loader-workers",
+                  "prepare the batches in " + phrases::amount(workers) + " worker processes",
+                  "In PyTorch that is the DataLoader's num_workers. It helps the CPU version too, "
+                  "which this figure leaves as it is.",
+                  {setting("workers.gpu", json::number(workers))}}});
+        }
+    }
+    candidates.push_back({std::move(ways)});
+}
+
 bool batch_may_change(const Trials& trials) {
     return batch_is_free(trials.workload(), trials.base().batch_size.gpu);
 }
@@ -115,8 +138,9 @@ double largest_batch(Trials& trials, Recipe recipe, double workers) {
         return 0;
     }
     recipe.push_back(batching(share, base));
-    const std::optional<study::Result> result = trials.run(settings_of(recipe));
-    if (!result || result->batch_size.gpu <= base.batch_size.gpu) {
+    const std::optional<Trial> trial = trials.best_of({recipe}, &study::Result::gpu_seconds);
+    const study::Result* result = trial ? &trial->result : nullptr;
+    if (result == nullptr || result->batch_size.gpu <= base.batch_size.gpu) {
         return 0;
     }
     // The edge of memory is not known to more than two digits.
@@ -182,6 +206,7 @@ void propose_for_data(Trials& trials, Candidates& candidates) {
         add_larger_batches(alone, largest_batch(trials, alone, 1), base, ways);
         candidates.push_back({std::move(ways)});
     }
+    propose_loaders(trials, candidates);
     const double largest = largest_batch(trials, {}, base.workers.gpu);
     candidates.emplace_back();
     add_larger_batches({}, largest, base, candidates.back().ways);

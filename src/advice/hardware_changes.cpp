@@ -2,6 +2,7 @@
 #include "advice/survey.hpp"
 #include "core/text.hpp"
 
+#include "profiles/pairing.hpp"
 #include <algorithm>
 
 namespace gpuadvise::advice {
@@ -54,7 +55,8 @@ Candidate larger_card(const Trials& trials) {
     const double needed = std::max(base.vram.needed_bytes + base.vram.context_bytes,
                                    base.fits() ? 1.5 * base.gpu->memory : 0);
     const auto unsuited = [&](const auto& card) {
-        return card->memory < needed || card->link.unified || (card->fp64 == 0 && base.uses_fp64);
+        return card->memory < needed || card->link.unified ||
+               !profiles::can_pair(*base.cpu, *card) || (card->fp64 == 0 && base.uses_fp64);
     };
     Cards cards = trials.catalog().common_gpus();
     std::erase_if(cards, unsuited);

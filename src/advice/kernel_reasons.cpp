@@ -58,11 +58,12 @@ std::string roofline_sentences(const study::StageResult& stage, bool memory_boun
         return memory_bound ? format_rate(side.bytes * side.runs / side.seconds, 2)
                             : format_flops(side.flops * side.runs / side.seconds, 2);
     };
-    std::string text = fmt::format(
-        " The heaviest stage, {}, reaches {} on the GPU, which is rated at {}, and {} on the CPU.",
-        in_quotes(stage.name), reached(gpu),
-        memory_bound ? format_rate(gpu.bandwidth, 2) : format_flops(gpu.peak_flops, 2),
-        reached(stage.cpu));
+    std::string text =
+        fmt::format(" The heaviest stage, {}, achieves {} on the GPU, of a rated {}, and achieves "
+                    "{} on the CPU.",
+                    in_quotes(stage.name), reached(gpu),
+                    memory_bound ? format_rate(gpu.bandwidth, 2) : format_flops(gpu.peak_flops, 2),
+                    reached(stage.cpu));
     // Functions such as sin count as one FLOP, so a stage may be limited by them below the ridge.
     if (gpu.flops > 0 && gpu.bytes > 0 && gpu.bandwidth > 0 &&
         (gpu.flops / gpu.bytes < gpu.peak_flops / gpu.bandwidth) == memory_bound) {
@@ -136,6 +137,34 @@ bool add_narrow_stage(const study::Result& result, const Offloaded& work, Reason
     return true;
 }
 
+/// The same where it is a long chain of kernels that reach neither the arithmetic nor the memory
+/// rate: a solver that its library calls once for each matrix, say.
+bool add_idle_kernels(const study::Result& result, const Offloaded& work, Reasons& reasons) {
+    constexpr double idle = 0.01;
+    constexpr double many = 16;
+    constexpr double short_kernel = 1e-3;
+    const study::StageResult& stage = *work.heaviest;
+    const study::StageSide& gpu = stage.gpu;
+    const double busy = std::max(gpu.flops / gpu.peak_flops, gpu.bytes / gpu.bandwidth);
+    if (stage.assumed || stage.measured || gpu.kernels < many ||
+        gpu.bound == study::Bound::launch || !(busy < idle * gpu.run_seconds) ||
+        gpu.run_seconds > short_kernel * gpu.kernels ||
+        result.breakdown.kernels() < result.breakdown.launch || work.gain() > 1) {
+        return false;
+    }
+    const std::string clause =
+        fmt::format("{} runs as {} one after another, each too small to fill the GPU",
+                    in_quotes(stage.name), phrases::counted(gpu.kernels, "kernel"));
+    reasons.push_back(
+        {{CauseKind::small_kernels, "A chain of small kernels",
+          fmt::format("The stage {}. They reach under 1% of its arithmetic and memory rates, so "
+                      "neither precision nor a larger card matters, and the kernels run {}.",
+                      clause, pace(work.gain())),
+          share_of(gpu.seconds, result)},
+         "the stage " + clause});
+    return true;
+}
+
 void add_fp64_penalty(const study::Result& result, Reasons& reasons) {
     const profiles::Gpu& gpu = *result.gpu;
     const double share = share_of(result.breakdown.compute, result);
@@ -152,7 +181,7 @@ void add_fp64_penalty(const study::Result& result, Reasons& reasons) {
     reasons.push_back(
         {{CauseKind::fp64_penalty, "FP64 penalty",
           fmt::format("The job is in double precision, which the {} runs at {} of its FP32 rate. "
-                      "That leaves {}, or {} the CPU's peak of {}.",
+                      "That leaves a rated {}, or {} the CPU's rated {}.",
                       gpu.name, ratio, format_flops(gpu.fp64, 2), times(multiple),
                       format_flops(result.cpu->fp64_peak(), 2)),
           share},
@@ -160,9 +189,9 @@ void add_fp64_penalty(const study::Result& result, Reasons& reasons) {
                      times(multiple))});
 }
 
-/// NumPy uses threads only inside BLAS and LAPACK.
-bool numpy_runs_serially(const workload::Workload& workload, const study::Result& result) {
-    if (!same_keyword(workload.runtime.cpu.text, "numpy") || result.workers.cpu > 1) {
+/// A library such as NumPy uses threads only inside BLAS and LAPACK.
+bool library_runs_serially(const workload::Workload& workload, const study::Result& result) {
+    if (!result.serial_library || result.workers.cpu > 1) {
         return false;
     }
     double serial = 0;
@@ -181,7 +210,7 @@ void add_serial_baseline(const workload::Workload& workload, const study::Result
     const double cores = result.cpu->sockets * result.cpu->cores;
     const bool few_threads = 2 * result.threads <= cores;
     if (cores < 2 || result.speedup.mid <= 1 ||
-        !(few_threads || numpy_runs_serially(workload, result))) {
+        !(few_threads || library_runs_serially(workload, result))) {
         return;
     }
     const std::string clause = fmt::format("the CPU version uses {} of {}",
@@ -190,7 +219,7 @@ void add_serial_baseline(const workload::Workload& workload, const study::Result
     reasons.push_back(
         {{CauseKind::serial_baseline, "A CPU version that leaves cores idle",
           phrases::capitalised(clause) +
-              (few_threads ? "" : ", because NumPy uses threads only for linear algebra") +
+              (few_threads ? "" : ", because its library uses threads only for linear algebra") +
               ". Part of the speed-up is therefore to be had without a GPU.",
           0, true},
          clause});
@@ -201,7 +230,7 @@ void add_serial_baseline(const workload::Workload& workload, const study::Result
 void add_kernel_reasons(const workload::Workload& workload, const study::Result& result,
                         Reasons& reasons) {
     const Offloaded work(result);
-    if (work.heaviest != nullptr) {
+    if (work.heaviest != nullptr && !add_idle_kernels(result, work, reasons)) {
         const bool narrow = add_narrow_stage(result, work, reasons);
         if (result.breakdown.kernels() >= result.breakdown.launch || work.assumed_seconds > 0) {
             reasons.push_back(kernel_rate(result, work));

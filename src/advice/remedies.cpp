@@ -23,6 +23,19 @@ bool is_worthwhile(const study::Result& result, const study::Result& base) {
            result.gpu_seconds.mid * least_gain <= base.gpu_seconds.mid;
 }
 
+/// A quicker GPU version is of no use to somebody who will still not run it, unless it comes much
+/// nearer to paying or the CPU version gains as well at no risk.
+bool matters(const Remedy& remedy, const study::Result& base, double min_speedup) {
+    constexpr double much = 1.5;
+    const study::Result& result = remedy.result;
+    const double gain = result.speedup.mid / base.speedup.mid;
+    const bool risky =
+        std::ranges::find(remedy.set, "precision", &workload::Setting::key) != remedy.set.end();
+    return result.verdict != study::Verdict::cpu_only || remedy.makes_it_fit || gain >= much ||
+           (gain >= least_gain && much * much * result.speedup.high >= min_speedup) ||
+           (!risky && result.cpu_seconds.mid * least_gain <= base.cpu_seconds.mid);
+}
+
 std::optional<Interval> ceiling(Trials& trials, bool study::Options::*vanishes) {
     study::Options options;
     options.*vanishes = true;
@@ -128,6 +141,10 @@ void set_rival_against_remedies(Advice& advice) {
 Advice advise(const workload::Workload& workload, const study::Result& result,
               const profiles::Catalog& catalog) {
     Advice advice;
+    if (!result.cannot_tell.empty()) {
+        advice.measurement = result.doubts.empty() ? "" : result.doubts.front().measurement;
+        return advice;
+    }
     Trials trials(workload, result, catalog);
     trials.allow(0, 2);
     advice.ceilings = {ceiling(trials, &study::Options::free_transfers),
@@ -138,7 +155,7 @@ Advice advise(const workload::Workload& workload, const study::Result& result,
     for (const BestWay& way : ways) {
         Remedy remedy = trials.remedy_from(way.trial, gpu_version);
         const auto repeats = [&](const Remedy& seen) { return seen.ids == remedy.ids; };
-        if (is_worthwhile(remedy.result, result) &&
+        if (is_worthwhile(remedy.result, result) && matters(remedy, result, workload.min_speedup) &&
             std::ranges::none_of(advice.remedies, repeats)) {
             advice.remedies.push_back(std::move(remedy));
         }
@@ -147,14 +164,18 @@ Advice advise(const workload::Workload& workload, const study::Result& result,
     trials.allow(0.2);
     const std::optional<Trial> together = try_together(trials, ways);
     if (together && adds_to(*together, ways)) {
-        advice.combination = trials.remedy_from(*together, gpu_version);
+        if (Remedy all = trials.remedy_from(*together, gpu_version);
+            matters(all, result, workload.min_speedup)) {
+            advice.combination = std::move(all);
+        }
     }
 
-    trials.allow(0.1);
+    trials.allow(0.12, 3);
     advice.rival = find_rival(trials);
     set_rival_against_remedies(advice);
     trials.allow(0.15);
     advice.size = find_size(trials, together);
+    advice.untried = trials.untried();
 
     if (result.verdict == study::Verdict::too_close && !result.doubts.empty()) {
         advice.measurement = result.doubts.front().measurement;

@@ -22,14 +22,15 @@ Recipe cpu_tuning(const Trials& trials) {
     if (const std::optional<Change> change = vectorising(trials, "cpu")) {
         recipe.push_back(*change);
     }
-    if (!workload.fuse.cpu && same_keyword(workload.runtime.cpu.text, "pytorch")) {
+    const profiles::Library& library = trials.library(false);
+    if (!workload.fuse.cpu && !library.fuser.empty()) {
         recipe.push_back({"cpu-fuse",
-                          "fuse each stage with torch.compile",
+                          "fuse each stage with " + library.fuser,
                           "",
                           {setting("fuse.cpu", json::boolean(true))}});
     }
     if (trials.base().iterations > 1 && workload.loop.cpu == workload::Loop::host &&
-        same_keyword(workload.runtime.cpu.text, "jax") &&
+        library.traits.fuses && !library.traits.written_by_hand &&
         std::ranges::none_of(workload.stages, &workload::Stage::on_host)) {
         recipe.push_back({"cpu-compile-loop",
                           "compile the loop",
@@ -74,11 +75,36 @@ double best_cpu_batch(Trials& trials, const Recipe& tuned) {
     return best;
 }
 
-/// Numba has no 16-bit floating types.
-bool suits_numba(const workload::Workload& workload) {
+/// The runtime that the CPU version's code can be compiled to, or null.
+std::shared_ptr<const profiles::Runtime> compiler_for(const Trials& trials) {
+    const workload::Workload& workload = trials.workload();
+    const std::string& name = trials.library(false).compiled_as;
+    const auto compiler = name.empty() ? nullptr : trials.catalog().runtime(name);
     const auto is_half = [](DType type) { return type == DType::fp16 || type == DType::bf16; };
-    return same_keyword(workload.runtime.cpu.text, "numpy") && !is_half(workload.precision) &&
-           std::ranges::none_of(workload.arrays, is_half, &workload::Array::dtype);
+    const bool has_half = is_half(workload.precision) ||
+                          std::ranges::any_of(workload.arrays, is_half, &workload::Array::dtype);
+    return compiler && has_half && compiler->cpu.traits.lacks_half ? nullptr : compiler;
+}
+
+/// A small job spends more on waking threads than they save. Empty where fewer are no quicker.
+Recipe on_fewer_threads(Trials& trials) {
+    const study::Result& base = trials.base();
+    Recipe best;
+    double seconds = base.cpu_seconds.mid;
+    double threads = std::exp2(std::floor(std::log2(base.threads / 2)));
+    for (; threads >= base.workers.cpu; threads = std::floor(threads / (threads > 16 ? 4 : 2))) {
+        const Recipe fewer{{"cpu-fewer-threads",
+                            "use only " + phrases::counted(threads, "thread"),
+                            "Set OMP_NUM_THREADS, or the library's own limit.",
+                            {setting("threads", json::number(threads))}}};
+        const std::optional<study::Result> result = trials.run(settings_of(fewer));
+        if (!result || result->cpu_seconds.mid * least_extra_gain > seconds) {
+            break;
+        }
+        best = fewer;
+        seconds = result->cpu_seconds.mid;
+    }
+    return best;
 }
 
 /// The same code on every thread and in larger batches; shared between processes; or compiled.
@@ -109,12 +135,19 @@ std::vector<Recipe> cpu_versions(Trials& trials) {
              "",
              {setting("workers.cpu", json::number(workers))}});
     }
-    if (suits_numba(workload)) {
+    if (const Recipe fewer = on_fewer_threads(trials); !fewer.empty()) {
+        ways.push_back(cpu_tuning(trials));
+        std::erase_if(ways.back(), [&](const Change& change) {
+            return is_fixed(workload, change.set.front().key);
+        });
+        ways.back().push_back(fewer.front());
+    }
+    if (const auto compiler = compiler_for(trials)) {
         ways.push_back(in_batches_of(batch, tuned, base));
         ways.back().push_back({"cpu-compile",
-                               "compile the stages with Numba",
+                               "compile the stages with " + compiler->cpu.name,
                                "That fuses them, and spreads them over the threads.",
-                               {setting("runtime.cpu", json::string("numba"))}});
+                               {setting("runtime.cpu", json::string(compiler->id))}});
     }
     return ways;
 }

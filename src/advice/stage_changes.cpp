@@ -169,15 +169,10 @@ Candidate decoding_beforehand(const Trials& trials) {
     return {{{change}}};
 }
 
-bool is_eager(const workload::Name& runtime) {
-    return same_keyword(runtime.text, "numpy") || same_keyword(runtime.text, "pytorch");
-}
-
-Change fusing(const std::string& runtime) {
-    const char* tool = runtime == "pytorch" ? "torch.compile" : "cupy.fuse";
+Change fusing(const std::string& tool) {
     return {"fuse",
             "fuse each stage's kernels",
-            std::string("Use ") + tool + ", or write the kernel yourself.",
+            "Use " + tool + ", or write the kernel yourself.",
             {setting("fuse.gpu", json::boolean(true))}};
 }
 
@@ -194,6 +189,24 @@ Change single_precision() {
             "Check the results first: fp32 has 7 digits of precision and a range of 1e-38 to "
             "3e38. The CPU version is in fp32 too.",
             {setting("precision", json::string("fp32"))}};
+}
+
+/// A card may lack fast hardware for one 16-bit type, or for both.
+void propose_other_precisions(const Trials& trials, Candidates& candidates) {
+    const bool to_fp16 = trials.workload().precision == DType::bf16;
+    const std::string other = to_fp16 ? "fp16" : "bf16";
+    candidates.push_back(
+        {{{{"other-half",
+            "compute in " + other,
+            to_fp16 ? "Check the results first: fp16 overflows above 65,504."
+                    : "Check the results first: bf16 has under 3 digits of precision.",
+            {setting("precision", json::string(other))}}}},
+         Use::alone});
+    candidates.push_back({{{{"fp32",
+                             "compute in fp32",
+                             "It takes twice the memory.",
+                             {setting("precision", json::string("fp32"))}}}},
+                          Use::alone});
 }
 
 } // namespace
@@ -231,8 +244,8 @@ void propose_for_stages(const Trials& trials, Candidates& candidates) {
     if (const std::optional<Change> change = vectorising(trials, "gpu")) {
         candidates.push_back({{{*change}}});
     }
-    if (!workload.fuse.gpu && is_eager(workload.runtime.gpu)) {
-        candidates.push_back({{{fusing(to_lower(workload.runtime.gpu.text))}}});
+    if (const std::string& tool = trials.library(true).fuser; !workload.fuse.gpu && !tool.empty()) {
+        candidates.push_back({{{fusing(tool)}}});
     }
     if (!workload.short_form) {
         candidates.push_back(moving_to_gpu(trials));
@@ -244,6 +257,9 @@ void propose_for_stages(const Trials& trials, Candidates& candidates) {
     }
     if (workload.precision == DType::fp64 && trials.base().uses_fp64) {
         candidates.push_back({{{single_precision()}}});
+    }
+    if (workload.precision == DType::fp16 || workload.precision == DType::bf16) {
+        propose_other_precisions(trials, candidates);
     }
 }
 

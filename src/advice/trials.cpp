@@ -39,6 +39,16 @@ bool clearly_beats(const study::Result& one, const study::Result& other, TimeOf 
     return (one.*time).mid * gain < (other.*time).mid;
 }
 
+constexpr std::size_t most_untried = 5;
+
+std::string name_of(const Recipe& recipe) {
+    std::vector<std::string_view> names;
+    for (const Change& change : recipe) {
+        names.emplace_back(change.name);
+    }
+    return join_words(names, "and");
+}
+
 bool has_idle_workers(const study::Result& result) {
     return result.batches.gpu < result.workers.gpu;
 }
@@ -64,6 +74,13 @@ Trials::Trials(const workload::Workload& workload, const study::Result& base,
                const profiles::Catalog& catalog)
     : workload_(&workload), base_(&base), catalog_(&catalog), budget_(evaluations_for(workload)) {}
 
+const profiles::Library& Trials::library(bool gpu) const {
+    // The catalog keeps every runtime that it has read.
+    const profiles::Runtime& runtime =
+        *catalog_->runtime((gpu ? workload_->runtime.gpu : workload_->runtime.cpu).text);
+    return gpu ? static_cast<const profiles::Library&>(runtime.gpu) : runtime.cpu;
+}
+
 void Trials::allow(double share, double at_least) {
     left_ = std::max(at_least, std::round(share * budget_));
 }
@@ -73,6 +90,7 @@ std::optional<study::Result> Trials::run(const workload::Settings& settings,
     const auto barred = [&](const workload::Setting& changed) {
         return is_fixed(*workload_, changed.key);
     };
+    last_error_.clear();
     if (left_ < 1 || std::ranges::any_of(settings, barred)) {
         return std::nullopt;
     }
@@ -86,9 +104,9 @@ std::optional<study::Result> Trials::run(const workload::Settings& settings,
                                    ? study::evaluate(*workload_, *catalog_, options)
                                    : study::evaluate(*workload_, settings, *catalog_, options);
         return std::move(answer.results.front());
-    } catch (const InputError&) {
-        return std::nullopt; // the change does not suit this workload, which is not the user's
-                             // fault
+    } catch (const InputError& error) {
+        last_error_ = error.diagnostics().front().message;
+        return std::nullopt;
     }
 }
 
@@ -98,6 +116,9 @@ std::optional<Trial> Trials::best_of(const std::vector<Recipe>& ways, TimeOf tim
          std::span(ways).last(is_thrifty() && !ways.empty() ? 1 : ways.size())) {
         std::optional<study::Result> result =
             recipe.empty() ? std::nullopt : run(settings_of(recipe));
+        if (!recipe.empty() && !last_error_.empty() && untried_.size() < most_untried) {
+            untried_.push_back(name_of(recipe) + ": " + last_error_);
+        }
         if (result && (!best || clearly_beats(*result, best->result, time, least_extra_gain))) {
             best = Trial{recipe, std::move(*result)};
         }
@@ -128,13 +149,13 @@ Trial Trials::pruned(Trial trial, TimeOf time, double gain) {
 
 Remedy Trials::remedy_from(const Trial& trial, TimeOf time) const {
     Remedy remedy{.set = settings_of(trial.recipe), .result = trial.result};
-    std::vector<std::string_view> names;
+
     for (const Change& change : trial.recipe) {
         remedy.ids.push_back(change.id);
-        names.emplace_back(change.name);
+
         remedy.note += (remedy.note.empty() || change.note.empty() ? "" : " ") + change.note;
     }
-    remedy.name = join_words(names, "and");
+    remedy.name = name_of(trial.recipe);
     const double before = (base_->*time).mid;
     const double after = (trial.result.*time).mid;
     remedy.seconds_saved = std::max(0.0, before - after);

@@ -3,6 +3,7 @@
 #include "gpuadvise/advice/remedies.hpp"
 #include "gpuadvise/study/evaluate.hpp"
 
+#include "profiles/runtime.hpp"
 #include <optional>
 #include <string>
 #include <vector>
@@ -48,6 +49,11 @@ public:
     [[nodiscard]] const study::Result& base() const { return *base_; }
     [[nodiscard]] const profiles::Catalog& catalog() const { return *catalog_; }
 
+    /// The library of the CPU version, and of the GPU version.
+    [[nodiscard]] const profiles::Library& library(bool gpu) const;
+    /// What `best_of` could not evaluate, and why.
+    [[nodiscard]] const std::vector<std::string>& untried() const { return untried_; }
+
     /// Whether the budget allows only one trial for each idea.
     [[nodiscard]] bool is_thrifty() const { return budget_ < 80; }
 
@@ -74,6 +80,8 @@ private:
     const profiles::Catalog* catalog_;
     double budget_;
     double left_ = 0;
+    std::string last_error_; ///< of the latest run; empty if it had none
+    std::vector<std::string> untried_;
 };
 
 } // namespace gpuadvise::advice

@@ -6,6 +6,9 @@
 #include "gpuadvise/core/error.hpp"
 #include "gpuadvise/report/record.hpp"
 
+#include "decision/draft.hpp"
+#include "gpuadvise/study/evaluate.hpp"
+#include <algorithm>
 #include <filesystem>
 
 namespace gpuadvise::cli {
@@ -43,8 +46,30 @@ std::vector<std::string> marker_settings(const WorkloadOptions& options,
         words.push_back("gpu=" +
                         (options.gpus.size() == 1 ? part(options.gpus.front()) : "[" + list + "]"));
     }
+    if (!options.measured.empty()) {
+        words.push_back("measured=" + path_from_document(options.measured, document));
+    }
     words.insert(words.end(), options.sets.begin(), options.sets.end());
     return words;
+}
+
+/// Of several versions, the record is about the one that is quickest on the GPU.
+workload::Workload load_versions(const WorkloadOptions& options, std::vector<std::string>& paths,
+                                 const profiles::Catalog& catalog) {
+    if (paths.size() > 1 && options.measured.empty()) {
+        const auto quickest = std::ranges::min_element(paths, {}, [&](const std::string& path) {
+            return study::evaluate(options.load(path, Detection::refused), catalog,
+                                   {.details = false})
+                .results.front()
+                .gpu_seconds.mid;
+        });
+        std::rotate(paths.begin(), quickest, quickest + 1);
+    }
+    workload::Workload workload = options.load(paths.front(), Detection::refused);
+    for (std::size_t at = 1; at < paths.size(); ++at) {
+        report::add_version(workload, {paths[at]}, options.settings());
+    }
+    return workload;
 }
 
 } // namespace
@@ -54,15 +79,17 @@ int run_adr(CommandLine& line) {
     std::string style = "nygard";
     std::string output = "-";
     bool force = false;
-    line.argument("FILE", options.file, "The workload file");
+    std::vector<std::string> paths;
+    line.argument("FILE", paths, "The workload file, or several GPU versions to choose between");
     options.declare_without_file(line);
+    options.declare_measured(line);
     line.choice("--style", style, {"nygard", "madr"}, "The record's sections; madr is MADR 4");
     line.option("-o,--output", "FILE.md", output,
-                "Write the record here, and name the workload relative to it");
+                "Write the record here, with its picture beside it");
     line.flag("--force", force, "Replace that file if it exists");
     line.example("gpuadvise adr fit.json -o docs/adr/0007-stay-on-the-cpu.md");
     line.parse();
-    if (options.file == "-") {
+    if (std::ranges::count(paths, "-") > 0 || options.measured == "-") {
         throw InputError({}, "a record's live blocks cannot refer to standard input",
                          "save the workload as a file");
     }
@@ -74,16 +101,24 @@ int run_adr(CommandLine& line) {
     }
 
     const profiles::Catalog catalog = options.catalog(Detection::refused);
-    const std::string draft = report::draft_adr(
-        report::make_portable_record(options.load(), catalog),
-        style == "madr" ? report::AdrStyle::madr : report::AdrStyle::nygard,
-        path_from_document(options.file, output), marker_settings(options, output));
-    const std::string text = report::refresh_document(draft, output, catalog).text;
-    if (output == "-" || force) {
-        write_file(output, text);
-    } else if (!create_file(output, text)) {
-        throw InputError({}, in_quotes(output) + " exists already",
-                         "refresh its figures with `gpuadvise doc`, or replace it with --force");
+    const report::Record record =
+        report::make_portable_record(load_versions(options, paths, catalog), catalog);
+    std::vector<std::string> words = marker_settings(options, output);
+    for (std::size_t at = paths.size(); at-- > 1;) {
+        words.insert(words.begin(), path_from_document(paths[at], output));
+    }
+    std::string picture = std::filesystem::path(output).stem().string() + ".svg";
+    std::ranges::replace(picture, '=', '-'); // in a marker that would be a setting
+    const std::string draft = report::draft_record(
+        record, style == "madr" ? report::AdrStyle::madr : report::AdrStyle::nygard,
+        path_from_document(paths.front(), output), words, output == "-" ? "" : picture);
+    report::Refreshed refreshed = report::refresh_document(draft, output, catalog);
+    for (const report::PictureFile& drawn : refreshed.pictures) {
+        check_replaceable(drawn.path, picture_rule(force));
+    }
+    write_output(output, std::move(refreshed.text), {.force = force});
+    for (report::PictureFile& drawn : refreshed.pictures) {
+        write_own_file(drawn.path, std::move(drawn.svg), picture_rule(force));
     }
     return 0;
 }

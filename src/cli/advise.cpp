@@ -1,9 +1,11 @@
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
+#include "decision/sources.hpp"
 #include "gpuadvise/report/answer.hpp"
 #include "gpuadvise/report/plots.hpp"
 #include "gpuadvise/study/evaluate.hpp"
+#include "report/parts.hpp"
 
 namespace gpuadvise::cli {
 namespace {
@@ -59,6 +61,11 @@ int run_advise(CommandLine& line) {
     if (const auto& measurement = findings.workload.measurement) {
         findings.unanchored = study::evaluate(*measurement->workload, catalog).results.front();
     }
+    for (const advice::CheckFinding& source : advice::source_findings(findings.workload)) {
+        if (source.severity == advice::Severity::failure) {
+            findings.answer.warnings.push_back(source.text);
+        }
+    }
     const std::vector<study::Result>& results = findings.answer.results;
     findings.decided = advice::evaluate_decision(findings.workload, findings.answer, catalog);
     findings.runtimes = report::runtimes_of(findings.workload, catalog);
@@ -68,7 +75,7 @@ int run_advise(CommandLine& line) {
     }
 
     if (!plot.path.empty()) {
-        write_file(plot.path, report::overview_svg(results.front(), findings.workload.name));
+        plot.write(report::overview_svg(results.front(), report::job_title(findings.workload)));
     }
     if (plot.path != "-") {
         print_findings(findings, format.format(), full);

@@ -6,9 +6,13 @@
 #include "core/reading.hpp"
 #include "core/text.hpp"
 
+#include "core/files.hpp"
+#include "decision/sources.hpp"
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <set>
 
 namespace gpuadvise::cli {
 namespace {
@@ -19,7 +23,40 @@ struct CheckRequest {
     std::vector<std::string> requirements;
     std::string compare_to;
     bool warn = false;
+    bool accept = false;
+    bool search = false;
 };
+
+/// Whether a file is a workload with something for the gate to guard. One that is named like a
+/// decision counts even if it cannot be read, so that breaking it does not open the gate.
+bool holds_a_decision(const std::string& path) {
+    if (std::error_code error; !std::filesystem::is_regular_file(path, error)) {
+        return false;
+    }
+    json::Value file;
+    Faults ignored;
+    if (!ignored.attempt([&] { file = parse_json(read_source(path), ignored); })) {
+        return path.ends_with("decision.json");
+    }
+    const auto has = [&](std::string_view key) { return file.find(key) != nullptr; };
+    return (has("stages") || has("jacobian") || path.ends_with("decision.json")) &&
+           !has("results") && (has("decision") || has("revisit") || has("watch"));
+}
+
+void accept_watched(const std::string& path) {
+    const std::string bytes = read_bytes(path);
+    if (const std::string accepted = advice::with_watched_accepted(path, bytes);
+        accepted != bytes) {
+        replace_file(path, accepted);
+        print_message("recorded the watched files' fingerprints in " + printable(path));
+    }
+}
+
+bool checks_nothing(const report::CheckedFile& file) {
+    return std::ranges::all_of(file.findings, [](const advice::CheckFinding& finding) {
+        return finding.subject == advice::CheckFinding::Subject::caveat;
+    });
+}
 
 std::string github_variable(const char* name) {
     const char* value = std::getenv(name); // NOLINT(concurrency-mt-unsafe): nothing sets any
@@ -63,8 +100,11 @@ std::vector<report::CheckedFile> check_files(const CheckRequest& request) {
     Faults faults;
     for (const std::string& path : request.paths) {
         faults.attempt([&] {
-            report::Record record =
-                report::make_portable_record(request.workloads.load(path), catalog);
+            if (request.accept) {
+                accept_watched(path);
+            }
+            report::Record record = report::make_portable_record(
+                request.workloads.load(path, Detection::refused), catalog);
             std::vector<advice::CheckFinding> findings = advice::check_decision(
                 record.workload, record.answer, record.decided, requirements, catalog);
             for (advice::CheckFinding& finding : findings) {
@@ -78,10 +118,10 @@ std::vector<report::CheckedFile> check_files(const CheckRequest& request) {
     faults.throw_if_any();
     if (!request.compare_to.empty()) {
         compare_with_earlier(files, request.compare_to);
-    } else if (std::all_of(files.begin(), files.end(),
-                           [](const auto& file) { return file.findings.empty(); })) {
-        throw InputError({}, "there is nothing to check, so this gate could never fail",
-                         R"(add "decision" or "revisit" to the workload, or pass --require)");
+    } else if (std::ranges::all_of(files, checks_nothing)) {
+        throw InputError(
+            {}, "there is nothing to check, so this gate could never fail",
+            R"(add "decision", "revisit" or "watch" to the workload, or pass --require)");
     }
     return files;
 }
@@ -110,13 +150,30 @@ int run_check(CommandLine& line) {
     line.flag("--warn", request.warn, "Report, but do not fail; bad input still exits 2");
     line.option("--compare-to", "OLD.json", request.compare_to,
                 "Show what moved since this answer, saved with --format json");
+    line.flag("--accept", request.accept,
+              "First record the present state of the files under \"watch\"");
+    line.flag("--search", request.search, "Pass over files that hold no decision, as a hook must");
     format.declare(line, {"text", "github", "junit", "markdown", "json"});
     request.workloads.declare_without_file(line);
+    request.workloads.declare_measured(line);
     line.note("Exit status 1: the revisit conditions are met, the verdict is clearly against the\n"
-              "file's decision, or a requirement does not hold. A close call only warns.");
+              "file's decision, its code has changed, or a requirement does not hold. A "
+              "close\ncall only warns.");
     line.example("gpuadvise check fit.json");
     line.example("gpuadvise check blur.json --require 'speedup.low >= 2' --format github");
     line.parse();
+    if (request.accept && std::ranges::count(request.paths, "-") > 0) {
+        throw InputError({}, "--accept writes into the workload, which cannot be standard input");
+    }
+    if (request.search) {
+        std::set<std::string> seen;
+        std::erase_if(request.paths, [&](const std::string& path) {
+            return !seen.insert(path).second || !holds_a_decision(path);
+        });
+        if (request.paths.empty()) {
+            return 0;
+        }
+    }
 
     std::vector<report::CheckedFile> files;
     try {

@@ -32,6 +32,7 @@ int run_compare(CommandLine& line) {
     PlotOption plot;
     line.argument("FILE", paths, "Two or more versions of one job; gains are against the first");
     options.declare_without_file(line);
+    options.anchors = true;
     line.option(
         "--over", "KEY=VALUES", over,
         "Where to look for a crossing, as in sweep; by default around the largest shared size");
@@ -53,7 +54,7 @@ int run_compare(CommandLine& line) {
             throw InputError({}, "there is nothing to plot: the versions share no size",
                              "name a key with --over KEY=FROM..TO");
         }
-        write_file(plot.path, report::sweep_svg(report::comparison_plot(comparison)));
+        plot.write(report::sweep_svg(report::comparison_plot(comparison)));
     }
     if (plot.path == "-") {
         return 0;

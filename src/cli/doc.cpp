@@ -19,6 +19,7 @@ struct StaleFile {
     std::string path;
     std::string fresh;
     std::string diff; ///< empty for a picture
+    std::string old;  ///< a document as it was read
 };
 
 std::string without_carriage_returns(std::string text) {
@@ -41,7 +42,7 @@ public:
         }
         if (refreshed.text != bytes || (path == "-" && filters_)) {
             std::string diff = report::unified_diff(bytes, refreshed.text, path);
-            stale_.push_back({path, std::move(refreshed.text), std::move(diff)});
+            stale_.push_back({path, std::move(refreshed.text), std::move(diff), bytes});
         }
     }
 
@@ -75,6 +76,21 @@ private:
     std::size_t blocks_ = 0;
 };
 
+/// Working out the blocks takes time, in which somebody may have saved the document.
+void refuse_to_lose_work(const StaleFile& file, bool force) {
+    if (file.path == "-") {
+        return;
+    }
+    if (file.diff.empty()) {
+        check_replaceable(file.path, picture_rule(force));
+    } else if (read_bytes(file.path) != file.old) {
+        throw InputError({},
+                         in_quotes(file.path) +
+                             " changed while it was being refreshed, so nothing was written",
+                         "run the command again");
+    }
+}
+
 void print_stale(const StaleFile& file) {
     print(file.diff.empty() ? "The picture " + printable(file.path) + " is missing or stale.\n"
                             : report::printable_lines(without_carriage_returns(file.diff)));
@@ -89,10 +105,13 @@ int run_doc(CommandLine& line) {
     line.argument("FILE.md", paths,
                   "Markdown documents; - copies standard input to standard output");
     line.flag("--check", check, "Change nothing; print the diff and exit 1 if a block is stale");
+    bool force = false;
+    line.flag("--force", force, "Let a picture replace a file that gpuadvise did not draw");
     profiles.declare(line);
-    line.note("A block lies between the lines <!-- BEGIN_GPUADVISE workload.json KIND --> and\n"
-              "<!-- END_GPUADVISE -->. KIND is one of `gpuadvise table`, or summary, causes,\n"
-              "report or plot. The path is relative to the document.");
+    line.note(
+        "A block lies between the lines <!-- BEGIN_GPUADVISE workload.json KIND --> and\n"
+        "<!-- END_GPUADVISE -->. KIND is one of `gpuadvise table`, a passage such as\n"
+        "decision or causes, or report, plot, sweep or compare. Paths start at the document.");
     line.example("gpuadvise doc docs/adr/*.md");
     line.example("gpuadvise doc --check docs/adr/*.md");
     line.parse();
@@ -105,6 +124,11 @@ int run_doc(CommandLine& line) {
     faults.throw_if_any();
     if (survey.blocks() == 0) {
         print_message("note: found no live blocks; `gpuadvise doc --help` shows their markers");
+    }
+    for (const StaleFile& file : survey.stale()) {
+        if (!check) {
+            refuse_to_lose_work(file, force);
+        }
     }
     for (const StaleFile& file : survey.stale()) {
         if (check) {

@@ -63,12 +63,7 @@ int run_init(CommandLine& line) {
     if (path.empty()) {
         path = ::isatty(STDOUT_FILENO) != 0 ? "workload.json" : "-";
     }
-    if (force || path == "-") {
-        write_file(path, text);
-    } else if (!create_file(path, text)) {
-        throw InputError({}, in_quotes(path) + " exists already",
-                         "name another file with -o, or replace it with --force");
-    }
+    write_output(path, text, {.force = force});
     if (path != "-") {
         print_message(fmt::format("Wrote {0}. Put in your sizes, then run: gpuadvise {0}", path));
     }

@@ -6,6 +6,8 @@
 #include "gpuadvise/probe/detect.hpp"
 #include "gpuadvise/workload/read.hpp"
 
+#include "cli/output.hpp"
+#include "decision/loading.hpp"
 #include <cstdlib>
 #include <utility>
 
@@ -62,6 +64,7 @@ void WorkloadOptions::declare_without_file(CommandLine& line) {
 }
 
 void WorkloadOptions::declare_measured(CommandLine& line) {
+    anchors = true;
     line.option("--measured", "FILE.json", measured,
                 "Anchor the model on the times that a script from `gpuadvise bench` wrote");
 }
@@ -86,24 +89,11 @@ workload::Settings WorkloadOptions::settings() const {
     return all;
 }
 
-workload::Workload WorkloadOptions::load(const std::string& path) const {
+workload::Workload WorkloadOptions::load(const std::string& path, Detection detection) const {
     const workload::Settings changes = settings();
-    workload::Workload read = workload::read_file(path);
-    if (measured.empty()) {
-        return changes.empty() ? std::move(read) : workload::with_settings(read, changes);
-    }
-    const json::Value times = json::parse(read_source(measured));
-    if (times.find("workload") != nullptr) {
-        return probe::with_measurement(workload::with_settings(read, changes), times, catalog());
-    }
-    // Times written by hand are of the file as it stands, on any hardware that it leaves open.
-    workload::Settings hardware = changes;
-    std::erase_if(hardware, [&](const workload::Setting& one) {
-        return (one.key != "cpu" || read.cpu) && (one.key != "gpu" || !read.gpus.empty());
-    });
-    return workload::with_settings(
-        probe::with_measurement(workload::with_settings(read, hardware), times, catalog()),
-        changes);
+    const workload::Workload read = workload::read_file(path);
+    return anchors ? advice::anchored(read, changes, catalog(detection), measured)
+                   : workload::with_settings(read, changes);
 }
 
 void FormatOption::declare(CommandLine& line, std::vector<std::string> names) {
@@ -125,6 +115,7 @@ report::Format FormatOption::format() const {
 
 void PlotOption::declare(CommandLine& line, const std::string& help) {
     line.option("--plot", "FILE.svg", path, help);
+    line.flag("--force", force, "Let the picture replace a file that gpuadvise did not draw");
 }
 
 void PlotOption::check() const {
@@ -132,6 +123,17 @@ void PlotOption::check() const {
         throw InputError({}, "--plot writes SVG, but " + in_quotes(path) + " does not end in .svg",
                          "for example: --plot picture.svg");
     }
+    if (!path.empty() && path != "-") {
+        check_replaceable(path, picture_rule(force));
+    }
+}
+
+void PlotOption::write(std::string svg) const {
+    write_output(path, std::move(svg), picture_rule(force));
+}
+
+Overwrite picture_rule(bool force) {
+    return {R"(class="gpuadvise")", R"(class="gpuadvise" role="img" width="880")", force};
 }
 
 } // namespace gpuadvise::cli

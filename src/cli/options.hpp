@@ -5,6 +5,7 @@
 #include "gpuadvise/report/render.hpp"
 #include "gpuadvise/workload/workload.hpp"
 
+#include "core/files.hpp"
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -30,17 +31,20 @@ struct WorkloadOptions {
     std::vector<std::string> gpus;
     std::vector<std::string> sets;
     std::string measured;
+    bool anchors = false;
     CatalogOptions profiles;
 
     void declare(CommandLine& line);
     void declare_without_file(CommandLine& line); ///< for a command that takes several files
-    void declare_measured(CommandLine& line);     ///< `--measured`, which `load` then applies
+    /// `--measured`. `load` then anchors on that, or on the measurement that the file names.
+    void declare_measured(CommandLine& line);
 
     /// `--cpu` and `--gpu`, then each `--set` in order.
     [[nodiscard]] workload::Settings settings() const;
     /// The file with the settings applied.
     [[nodiscard]] workload::Workload load() const { return load(file); }
-    [[nodiscard]] workload::Workload load(const std::string& path) const;
+    [[nodiscard]] workload::Workload load(const std::string& path,
+                                          Detection detection = Detection::allowed) const;
     [[nodiscard]] profiles::Catalog catalog(Detection detection = Detection::allowed) const {
         return profiles.catalog(detection);
     }
@@ -56,13 +60,19 @@ struct FormatOption {
     [[nodiscard]] report::Format format() const; ///< text for a name that is not a Format
 };
 
+/// Which files a picture may replace.
+Overwrite picture_rule(bool force);
+
 /// `--plot FILE.svg`.
 struct PlotOption {
     std::string path; ///< empty for no picture; "-" prints the picture in place of the report
 
+    bool force = false;
+
     void declare(CommandLine& line, const std::string& help);
-    /// Refuses a name that does not end in .svg: `--plot job.json` must not replace the workload.
+    /// Refuses a name that does not end in .svg, and a file that is not ours to replace.
     void check() const;
+    void write(std::string svg) const;
 };
 
 } // namespace gpuadvise::cli

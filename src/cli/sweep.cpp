@@ -2,8 +2,39 @@
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
+#include "core/text.hpp"
+#include "report/parts.hpp"
+#include <utility>
 
 namespace gpuadvise::cli {
+
+namespace {
+
+/// As one document, the data of a large sweep would take a hundred times the memory of its points.
+void print_series_by_series(advice::Sweep& sweep, report::Format format) {
+    const std::vector<advice::Series> all = std::exchange(sweep.series, {});
+    const bool csv = format == report::Format::csv;
+    constexpr std::string_view results = "\"results\": [";
+    const std::string frame = json::write(report::sweep_json(sweep), 2);
+    const std::size_t middle = frame.find(results) + results.size();
+    print(csv ? "" : frame.substr(0, middle) + '\n');
+    for (const advice::Series& series : all) {
+        sweep.series = {series};
+        const bool first = &series == all.data();
+        if (csv) {
+            const std::string rows =
+                report::render(report::sweep_document(sweep, "", format), format);
+            print(std::string_view(rows).substr(first ? 0 : rows.find('\n') + 1));
+        } else {
+            print((first ? "" : ",\n") +
+                  std::string(trim(
+                      json::write(report::sweep_json(sweep).find("results")->items.front(), 2))));
+        }
+    }
+    print(csv ? "" : '\n' + std::string(trim(frame.substr(middle))) + '\n');
+}
+
+} // namespace
 
 int run_sweep(CommandLine& line) {
     WorkloadOptions options;
@@ -29,17 +60,18 @@ int run_sweep(CommandLine& line) {
         axes.push_back(advice::parse_axis(argument));
     }
     const workload::Workload workload = options.load();
-    const advice::Sweep sweep = advice::sweep(workload, axes, options.catalog());
+    advice::Sweep sweep = advice::sweep(workload, axes, options.catalog());
     if (!plot.path.empty()) {
-        write_file(plot.path, report::sweep_svg(report::sweep_plot(sweep, workload.name)));
+        plot.write(report::sweep_svg(report::sweep_plot(sweep, report::job_title(workload))));
     }
     if (plot.path == "-") {
         return 0;
     }
-    if (format.format() == report::Format::json) {
-        print_json(report::sweep_json(sweep));
+    if (format.format() == report::Format::json || format.format() == report::Format::csv) {
+        print_series_by_series(sweep, format.format());
     } else {
-        print(report::sweep_document(sweep, workload.name, format.format()), format.format());
+        print(report::sweep_document(sweep, report::job_title(workload), format.format()),
+              format.format());
     }
     if (format.format() == report::Format::csv) {
         for (const std::string& warning : sweep.warnings) {

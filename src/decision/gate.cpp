@@ -5,39 +5,91 @@
 
 #include <fmt/core.h>
 
+#include "decision/judgement.hpp"
+#include "decision/named_files.hpp"
+#include "decision/sources.hpp"
 #include <algorithm>
 
 namespace gpuadvise::advice {
 namespace {
 
-const study::Result* first_with_verdict(const study::Answer& answer, study::Verdict verdict) {
-    const auto found = std::find_if(answer.results.begin(), answer.results.end(),
-                                    [&](const auto& result) { return result.verdict == verdict; });
-    return found == answer.results.end() ? nullptr : &*found;
+using study::Verdict;
+
+std::string grounds_of(const Judgement& judgement, bool by_baseline) {
+    const study::Result& result = *judgement.result;
+    std::string text = fmt::format("the verdict on {} is {}", result.gpu->name, result.text());
+    if (!result.fits()) {
+        text +=
+            ", and streamed it is " + phrases::times(result.speedup.mid) + " as fast as the CPU";
+    }
+    if (by_baseline) {
+        text +=
+            fmt::format(", but {} the speed of the baseline \"{}\"",
+                        phrases::times(judgement.baseline->speedup.mid), judgement.baseline->name);
+    }
+    return text;
 }
 
-/// The GPUs of a list are alternatives, so the best verdict among them is the one that counts.
-CheckFinding check_choice(workload::Choice choice, const Place& place,
-                          const study::Answer& answer) {
-    const study::Result* pays = first_with_verdict(answer, study::Verdict::gpu);
-    const study::Result* close = first_with_verdict(answer, study::Verdict::too_close);
-    const study::Result* undecided = close != nullptr ? close : &answer.results.front();
-    const study::Result& best = pays != nullptr ? *pays : *undecided;
-    const bool chose_gpu = choice == workload::Choice::gpu;
-
+/// Who does not port stays with the quickest of the CPU and the baselines.
+CheckFinding check_choice(const workload::Decision& decision, const Judgement& judgement) {
+    const bool chose_gpu = decision.choice == workload::Choice::gpu;
+    const Verdict verdict = chose_gpu ? judgement.against_cpu : judgement.overall();
+    const bool against = verdict == (chose_gpu ? Verdict::cpu_only : Verdict::gpu);
     CheckFinding finding{CheckFinding::Subject::decision, Severity::pass, "decision", "stands",
-                         place};
-    if (pays == nullptr && close != nullptr) {
+                         decision.choice_place};
+    std::string grounds = grounds_of(judgement, verdict != judgement.against_cpu);
+    if (judgement.until && decision.until) {
+        const bool reached = judgement.until->met;
+        finding.severity = reached ? Severity::failure : Severity::pass;
+        finding.text = reached ? "has reached its bound"
+                               : (against ? "stands for its stated reason" : "stands");
+        grounds += fmt::format("; it reopens when {} ({})", decision.until->when.text(),
+                               readings_text(*judgement.until));
+    } else if (verdict == Verdict::too_close) {
         finding.severity = Severity::warning;
         finding.text = "is in doubt";
-    } else if (chose_gpu != (pays != nullptr)) {
+    } else if (against) {
         finding.severity = Severity::failure;
         finding.text = "no longer holds";
+        grounds += R"(. To keep it all the same, give the decision a "reason" and an "until")";
     }
-    finding.text =
-        fmt::format("the decision \"{}\" {}: the verdict on {} is {}",
-                    chose_gpu ? "gpu" : "cpu-only", finding.text, best.gpu->name, best.text());
+    finding.text = fmt::format("the decision \"{}\" {}: {}", chose_gpu ? "gpu" : "cpu-only",
+                               finding.text, grounds);
     return finding;
+}
+
+/// A move to the GPU passes on the best card, which the team may not have, and against the CPU,
+/// which may not be what it runs today.
+void add_doubts_about_gpu(const workload::Workload& workload, const study::Answer& answer,
+                          const Judgement& judgement, std::vector<CheckFinding>& findings) {
+    const Place& place = workload.decision.choice_place;
+    if (judgement.against_baseline != Verdict::gpu) {
+        findings.push_back(
+            {CheckFinding::Subject::baseline, Severity::warning, "baseline",
+             fmt::format(
+                 "the {} is {} as fast as the baseline \"{}\", not clearly the {} asked for",
+                 judgement.result->gpu->name, phrases::times(judgement.baseline->speedup.mid),
+                 judgement.baseline->name, phrases::times(workload.min_speedup)),
+             place});
+    }
+    std::vector<std::string> others;
+    for (const study::Result& result : answer.results) {
+        if (&result != judgement.result && result.verdict != Verdict::gpu) {
+            others.push_back(result.gpu->name);
+        }
+    }
+    if (!workload.decision.card && judgement.against_cpu == Verdict::gpu &&
+        (workload.gpus.empty() || !others.empty())) {
+        findings.push_back(
+            {CheckFinding::Subject::card, Severity::warning, "card",
+             fmt::format(
+                 R"(the decision names no card, so it was judged on the best{}. Write "decision": {{"choice": "gpu", "gpu": "{}"}}, with the card that you have)",
+                 others.empty()
+                     ? " of some common ones"
+                     : "; the job does not clearly pay or fit on the " + phrases::listed(others),
+                 judgement.result->gpu->name),
+             place});
+    }
 }
 
 CheckFinding check_requirement(const expr::Expression& requirement,
@@ -75,23 +127,28 @@ std::vector<CheckFinding> check_decision(const workload::Workload& workload,
                                          const profiles::Catalog& catalog) {
     const workload::Decision& decision = workload.decision;
     std::vector<CheckFinding> findings;
+    const Judgement judgement = judge(workload, answer, decided, catalog);
     if (decision.choice) {
-        findings.push_back(check_choice(*decision.choice, decision.choice_place, answer));
+        findings.push_back(check_choice(decision, judgement));
     }
-    if (const BaselineAnswer* rival = decided.unbeaten_baseline();
-        rival != nullptr && decision.choice == workload::Choice::gpu) {
-        findings.push_back(
-            {CheckFinding::Subject::baseline, Severity::warning, "baseline",
-             fmt::format(
-                 "the {} is {} as fast as the baseline \"{}\", not clearly the {} asked for",
-                 answer.results[rival->result].gpu->name, phrases::times(rival->speedup.mid),
-                 rival->name, phrases::times(workload.min_speedup)),
-             decision.choice_place});
+    if (decision.choice == workload::Choice::gpu) {
+        add_doubts_about_gpu(workload, answer, judgement, findings);
     }
     if (const Revisit& revisit = decided.revisit; revisit.nearest() != nullptr) {
         findings.push_back({CheckFinding::Subject::revisit,
                             revisit.tripped() ? Severity::failure : Severity::pass, "revisit",
                             revisit_text(decision, revisit), decision.revisit.front().place});
+    }
+    const NamedFiles files(workload);
+    for (const workload::Workload* file : files.all()) {
+        std::ranges::move(source_findings(*file), std::back_inserter(findings));
+    }
+    std::size_t count = 0;
+    for (const auto* warnings : {&judgement.result->warnings, &answer.warnings}) {
+        for (const std::string& warning : *warnings) {
+            findings.push_back({CheckFinding::Subject::caveat, Severity::warning,
+                                fmt::format("warning {}", ++count), warning});
+        }
     }
     Faults faults;
     for (const expr::Expression& requirement : requirements) {

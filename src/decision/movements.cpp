@@ -46,23 +46,72 @@ double best_estimate(const json::Value& object, std::string_view key) {
     return answer_member(answer_object(object, key), "mid", json::Value::Kind::number).number;
 }
 
-/// Every figure of a JSON answer as people would read it, in `now`.
+/// What is compared of one result.
+struct ResultFigures {
+    std::string gpu;
+    std::string cpu;
+    std::string verdict;
+    std::string bound;
+    double speedup = 0;
+    workload::BySide<double> seconds;
+    double needed_bytes = 0;
+};
+
+/// Every figure of an answer, fresh or saved, as people would read it, in `now`.
 class AnswerFigures {
 public:
+    explicit AnswerFigures(const Record& record) {
+        const std::vector<study::Result>& results = record.answer.results;
+        for (const study::Result& result : results) {
+            add_result({result.gpu->id,
+                        result.cpu->id,
+                        std::string(name_of(result.verdict)),
+                        std::string(name_of(result.bound)),
+                        result.speedup.mid,
+                        {result.cpu_seconds.mid, result.gpu_seconds.mid},
+                        result.vram.needed_bytes});
+        }
+        for (const advice::ScenarioAnswer& scenario : record.decided.scenarios) {
+            for (const study::Result& result : scenario.results) {
+                add_speedup(scenario.name + " on " + result.gpu->id, result.speedup.mid);
+            }
+        }
+        for (const advice::BaselineAnswer& baseline : record.decided.baselines) {
+            add_speedup("against " + baseline.name + " on " + results[baseline.result].gpu->id,
+                        baseline.speedup.mid);
+        }
+        const std::vector<workload::Condition>& conditions = record.workload.decision.revisit;
+        for (std::size_t at = 0; at < conditions.size(); ++at) {
+            for (const advice::RevisitOnGpu& on : record.decided.revisit.gpus) {
+                add_condition(conditions[at].name + " on " + on.gpu->id, on.outcomes[at].met);
+            }
+        }
+    }
+
     explicit AnswerFigures(const json::Value& answer) {
         for (const json::Value& result : answer_list(answer, "results")) {
-            add_result(result);
+            add_result(
+                {answer_text(result, "gpu"),
+                 answer_text(result, "cpu"),
+                 answer_text(answer_object(result, "verdict"), "kind"),
+                 answer_text(result, "bound"),
+                 best_estimate(result, "speedup"),
+                 {best_estimate(result, "cpu_seconds"), best_estimate(result, "gpu_seconds")},
+                 answer_member(answer_object(result, "vram"), "needed_bytes",
+                               json::Value::Kind::number)
+                     .number});
         }
         if (answer.find("scenarios") != nullptr) {
             for (const json::Value& scenario : answer_list(answer, "scenarios")) {
                 for (const json::Value& result : answer_list(scenario, "results")) {
-                    add_speedup(on_gpu(scenario, result), result);
+                    add_speedup(on_gpu(scenario, result), best_estimate(result, "speedup"));
                 }
             }
         }
         if (answer.find("baselines") != nullptr) {
             for (const json::Value& baseline : answer_list(answer, "baselines")) {
-                add_speedup("against " + on_gpu(baseline, baseline), baseline);
+                add_speedup("against " + on_gpu(baseline, baseline),
+                            best_estimate(baseline, "speedup"));
             }
         }
         if (const json::Value* revisit = answer.find("revisit")) {
@@ -70,7 +119,7 @@ public:
                 for (const json::Value& result : answer_list(condition, "results")) {
                     const bool met =
                         answer_member(result, "met", json::Value::Kind::boolean).boolean;
-                    add(on_gpu(condition, result), "condition", met ? "met" : "not met");
+                    add_condition(on_gpu(condition, result), met);
                 }
             }
         }
@@ -87,21 +136,22 @@ private:
         figures_.push_back({subject, figure, {}, std::move(text)});
     }
 
-    void add_speedup(const std::string& subject, const json::Value& result) {
-        add(subject, "speed-up", format_speedup(best_estimate(result, "speedup")));
+    void add_speedup(const std::string& subject, double speedup) {
+        add(subject, "speed-up", format_speedup(speedup));
     }
 
-    void add_result(const json::Value& result) {
-        const std::string& gpu = answer_text(result, "gpu");
-        const json::Value& needed =
-            answer_member(answer_object(result, "vram"), "needed_bytes", json::Value::Kind::number);
-        add(gpu, "verdict", answer_text(answer_object(result, "verdict"), "kind"));
-        add_speedup(gpu, result);
-        add(gpu, "CPU", answer_text(result, "cpu"));
-        add(gpu, "CPU time", format_seconds(best_estimate(result, "cpu_seconds"), 2));
-        add(gpu, "GPU time", format_seconds(best_estimate(result, "gpu_seconds"), 2));
-        add(gpu, "bound", answer_text(result, "bound"));
-        add(gpu, "VRAM needed", format_bytes(needed.number, 2));
+    void add_condition(const std::string& subject, bool met) {
+        add(subject, "condition", met ? "met" : "not met");
+    }
+
+    void add_result(const ResultFigures& result) {
+        add(result.gpu, "verdict", result.verdict);
+        add_speedup(result.gpu, result.speedup);
+        add(result.gpu, "CPU", result.cpu);
+        add(result.gpu, "CPU time", format_seconds(result.seconds.cpu, 2));
+        add(result.gpu, "GPU time", format_seconds(result.seconds.gpu, 2));
+        add(result.gpu, "bound", result.bound);
+        add(result.gpu, "VRAM needed", format_bytes(result.needed_bytes, 2));
     }
 
     std::vector<Movement> figures_;
@@ -153,7 +203,7 @@ std::vector<Movement> movements_since(const json::Value& earlier, const CheckedF
         unmatched.emplace(std::pair(figure.subject, figure.figure), &figure);
     }
     std::vector<Movement> moved;
-    for (Movement& figure : figures_for(check_json({file}), file.path, true)) {
+    for (Movement& figure : AnswerFigures(file.record).take()) {
         const auto [match, end] = unmatched.equal_range({figure.subject, figure.figure});
         if (match != end) {
             figure.before = std::exchange(match->second->before, {});

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "decision/loading.hpp"
 #include <algorithm>
 #include <filesystem>
 
@@ -36,21 +37,27 @@ std::vector<const workload::FileReference*> references_of(const workload::Decisi
 }
 
 /// A file that cannot be opened is a fault of the line that names it.
-workload::Workload read_named_file(const workload::FileReference& reference) {
-    try {
-        return workload::read_file(reference.path == "-" ? "./-" : reference.path);
-    } catch (const InputError& error) {
-        std::vector<Diagnostic> diagnostics = error.diagnostics();
-        for (Diagnostic& diagnostic : diagnostics) {
-            diagnostic.place = diagnostic.place.source ? diagnostic.place : reference.place;
-        }
-        throw InputError(std::move(diagnostics));
-    }
+workload::Workload read_named_file(const workload::FileReference& reference,
+                                   const profiles::Catalog* catalog) {
+    return blaming(reference.place, [&] {
+        const workload::Workload file =
+            workload::read_file(reference.path == "-" ? "./-" : reference.path);
+        return catalog != nullptr ? anchored(file, {}, *catalog) : file;
+    });
 }
 
 } // namespace
 
-NamedFiles::NamedFiles(const workload::Workload& root) : root_(&root) {
+std::vector<const workload::Workload*> NamedFiles::all() const {
+    std::vector<const workload::Workload*> files{root_};
+    for (const auto& entry : files_) {
+        files.push_back(&entry.second);
+    }
+    return files;
+}
+
+NamedFiles::NamedFiles(const workload::Workload& root, const profiles::Catalog* catalog)
+    : root_(&root), catalog_(catalog) {
     if (references_of(root.decision).empty()) {
         return;
     }
@@ -84,7 +91,8 @@ void NamedFiles::follow(const workload::Workload& from, std::vector<Step>& trail
                              "name the last of them directly");
         }
         if (!files_.contains(identity)) {
-            const auto added = files_.emplace(identity, read_named_file(*reference)).first;
+            const auto added =
+                files_.emplace(identity, read_named_file(*reference, catalog_)).first;
             trail.push_back({identity, reference->path});
             follow(added->second, trail);
             trail.pop_back();

@@ -2,6 +2,7 @@
 
 #include "gpuadvise/workload/workload.hpp"
 
+#include "gpuadvise/profiles/catalog.hpp"
 #include <map>
 #include <string>
 #include <vector>
@@ -13,7 +14,11 @@ class NamedFiles {
 public:
     /// Follows every reference from `root`, which must outlive this. Throws InputError for a file
     /// that cannot be read, and for files that name each other in a circle.
-    explicit NamedFiles(const workload::Workload& root);
+    /// With a catalog, each is anchored on the measurement that it names.
+    explicit NamedFiles(const workload::Workload& root, const profiles::Catalog* catalog = nullptr);
+
+    /// The root, and then every file that it leads to.
+    [[nodiscard]] std::vector<const workload::Workload*> all() const;
 
     /// The file that the root names, or the root itself where it names none.
     [[nodiscard]] const workload::Workload&
@@ -28,6 +33,7 @@ private:
     void follow(const workload::Workload& from, std::vector<Step>& trail);
 
     const workload::Workload* root_;
+    const profiles::Catalog* catalog_;
     std::map<std::string, workload::Workload> files_; ///< by identity
 };
 

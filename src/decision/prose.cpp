@@ -1,261 +1,362 @@
 #include "decision/prose.hpp"
 
 #include "core/phrases.hpp"
+#include "gpuadvise/advice/cost.hpp"
 #include "gpuadvise/core/format.hpp"
+#include "gpuadvise/report/answer.hpp"
+#include "gpuadvise/report/values.hpp"
+#include "gpuadvise/workload/trace.hpp"
 #include "profiles/runtime.hpp"
+#include "report/parts.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
+// The passages that say what was decided, and why.
 namespace gpuadvise::report {
 namespace {
 
-namespace phrases = phrases;
-using advice::CauseKind;
+using phrases::capitalised;
+using study::Verdict;
 
-/// What a cause that holds the GPU back means for a team, on either side of the decision.
-struct CauseInPractice {
-    CauseKind kind;
-    const char* avoided;  ///< by staying on the CPU
-    const char* accepted; ///< by moving to the GPU
-    const char* trigger;  ///< what would remove it
-};
-
-constexpr auto causes_in_practice = std::to_array<CauseInPractice>({
-    {CauseKind::does_not_fit, "the size of a problem is limited by host memory, not by the card's",
-     "the data has to be streamed through the GPU in pieces, and we maintain that code",
-     "a card with enough memory is to hand, or the job needs less"},
-    {CauseKind::round_trip, "the loop stays as it is, with no rewrite to keep its data on the GPU",
-     "the round trip in every iteration caps the gain until the whole loop runs on the GPU",
-     "the loop no longer goes back to the host in every iteration"},
-    {CauseKind::copies, "there are no copies between host and GPU to manage",
-     "copies take a good part of the time, so a faster card alone will gain little",
-     "the data is already on the GPU, or each copy feeds more work"},
-    {CauseKind::small_kernels, "the many small operations need no fusing or batching",
-     "each small operation that we add to the loop costs a further launch",
-     "the small operations are fused or vectorised"},
-    {CauseKind::too_little_work, "small runs answer at once, without waking a GPU",
-     "small runs will be no quicker, and may be slower", "the problem or its batches grow"},
-    {CauseKind::host_stage, "the stages that only run on the host need no port",
-     "the work left on the host limits what any GPU can gain",
-     "the stages on the host can run on the GPU too"},
-    {CauseKind::storage, "effort can go to storage, which both versions wait for",
-     "the GPU is idle while the job waits for storage", "the data moves to faster storage"},
-    {CauseKind::contexts, "the worker processes stay as they are, each on its own cores",
-     "the GPU does not run worker processes side by side as the CPU's cores do",
-     "one process feeds the GPU, with its items in batches"},
-    {CauseKind::start_up, "no run waits for a GPU context or for compilation",
-     "every run first waits for a GPU context and for compilation",
-     "one long-lived process serves many jobs"},
-    {CauseKind::fp64_penalty, "double precision runs at full rate on the hardware that we have",
-     "this card runs double precision at a small fraction of its single-precision rate",
-     "a card with full-rate double precision is to hand"},
-    {CauseKind::assumed_speedup, nullptr, "the gain rests on a kernel speed-up that we assumed",
-     "the kernels have been timed on a GPU"},
-});
-
-std::vector<const CauseInPractice*> in_practice(const std::vector<advice::Cause>& causes) {
-    constexpr double telling_share = 0.1;
-    std::vector<const CauseInPractice*> found;
-    for (const advice::Cause& cause : causes) {
-        if (cause.share > 0 && cause.share < telling_share) {
-            continue;
-        }
-        for (const CauseInPractice& entry : causes_in_practice) {
-            const bool against = !cause.favours_gpu || cause.kind == CauseKind::assumed_speedup;
-            if (entry.kind == cause.kind && against &&
-                std::find(found.begin(), found.end(), &entry) == found.end()) {
-                found.push_back(&entry);
-            }
-        }
-    }
-    return found;
+std::string quoted_name(const std::string& name) {
+    return '"' + name + '"';
 }
 
-std::string threshold_of(const workload::Workload& workload) {
-    return format_number(workload.min_speedup) + "x";
-}
-
-std::string stages_phrase(const workload::Workload& workload) {
+std::string work_phrase(const workload::Workload& workload) {
     if (workload.short_form) {
         return "building a Jacobian and solving for a least-squares step";
     }
     std::vector<std::string> names;
     for (const workload::Stage& stage : workload.stages) {
-        names.push_back('"' + stage.name + '"');
+        names.push_back(quoted_name(stage.name));
     }
     return (names.size() == 1 ? "the stage " : "the stages ") + phrases::listed(names);
 }
 
-} // namespace
-
-AdrProse::AdrProse(const Record& record)
-    : record_(&record), best_(&record.answer.results.front()),
-      causes_(advice::causes_of(record.workload, *best_)),
-      rival_(record.decided.unbeaten_baseline()) {
-    const bool pays = best_->verdict == study::Verdict::gpu;
-    const auto& choice = record.workload.decision.choice;
-    chose_gpu_ = choice ? *choice == workload::Choice::gpu : pays && rival_ == nullptr;
-    backed_ = chose_gpu_ == pays && best_->verdict != study::Verdict::too_close;
-}
-
-std::string AdrProse::title() const {
-    const std::string& name = record_->workload.name;
-    return name.empty() ? phrases::capitalised(option(chose_gpu_))
-                        : (chose_gpu_ ? "Move to the GPU: " : "Stay on the CPU: ") + name;
-}
-
-std::string AdrProse::status() const {
-    return record_->workload.decision.choice ? "accepted" : "proposed";
-}
-
-std::string AdrProse::job() const {
-    const workload::Workload& workload = record_->workload;
-    std::string text = "The job is ";
-    text += best_->iterations > 1 ? phrases::counted(best_->iterations, "iteration") + " of "
-                                  : "one pass through ";
-    text += stages_phrase(workload);
-    if (best_->items > 0) {
-        text +=
-            fmt::format(", for {} taken {} at a time", phrases::counted(best_->items, "item"),
-                        best_->batch_size.cpu > 1 ? phrases::amount(best_->batch_size.cpu) : "one");
+Text job_sentence(const workload::Workload& workload, const study::Result& result) {
+    if (const auto& trace = workload.traced) {
+        std::string command;
+        for (const std::string& word : trace->command) {
+            command += (command.empty() ? "" : " ") + word;
+        }
+        return "The job is " + (trace->function.empty() ? Text() : code(trace->function) + " in ") +
+               code(command) + ", traced line by line.";
     }
-    text += fmt::format(". It runs in {} with {}, on {} of the {}", name_of(workload.precision),
-                        record_->catalog.runtime(workload.runtime.cpu.text)->cpu.name,
-                        phrases::counted(best_->threads, "thread"), best_->cpu->name);
-    if (best_->workers.cpu > 1) {
-        text += ", shared between " + phrases::counted(best_->workers.cpu, "worker");
+    std::string text =
+        "The job is " +
+        (result.iterations > 1 ? phrases::counted(result.iterations, "iteration") + " of "
+                               : "one pass through ") +
+        work_phrase(workload);
+    if (result.items > 0) {
+        text += ", for " + phrases::counted(result.items, "item");
+        if (result.batches.cpu > 1) {
+            text += " taken " +
+                    (result.batch_size.cpu > 1 ? phrases::amount(result.batch_size.cpu) : "one") +
+                    " at a time";
+        }
     }
     return text + ".";
 }
 
-std::string AdrProse::question() const {
-    std::vector<std::string> gpus;
-    for (const study::Result& result : record_->answer.results) {
-        gpus.push_back(result.gpu->name);
-    }
-    return fmt::format("Would a GPU make it enough quicker to be worth a port? We weighed the {}.",
-                       phrases::listed(gpus));
+std::string priced(double amount, const workload::Decision& decision, int digits = 2) {
+    return money(amount,
+                 decision.currency.empty() ? (amount == 1 ? "currency unit" : "currency units")
+                                           : decision.currency,
+                 digits);
 }
 
-std::vector<std::string> AdrProse::drivers() const {
-    const workload::Workload& workload = record_->workload;
-    std::vector<std::string> drivers{fmt::format(
-        "A GPU version has to make the whole job, copies included, at least {} as quick.",
-        threshold_of(workload))};
-    if (!workload.fixed.empty()) {
-        drivers.push_back(
-            fmt::format("We will not change {} to get there.", phrases::listed(workload.fixed)));
-    }
-    if (const auto& prices = workload.decision.price_per_hour) {
-        drivers.push_back(fmt::format("An hour costs {} without a GPU and {} with one.",
-                                      format_number(prices->cpu, 4),
-                                      format_number(prices->gpu, 4)));
-    }
-    if (workload.cold_start) {
-        drivers.emplace_back("Every run starts cold, so start-up and compilation count.");
-    }
-    return drivers;
+std::string cost_sentence(const study::Result& result, const workload::Decision& decision,
+                          const workload::Prices& prices) {
+    const advice::Cost cost = advice::cost_of(result, prices);
+    const char* lead =
+        cost.cheaper == Verdict::gpu
+            ? "The GPU is the cheaper"
+            : (cost.cheaper == Verdict::cpu_only
+                   ? "The GPU costs more"
+                   : (cost.gpu.mid > cost.cpu.mid ? "The GPU probably costs more"
+                                                  : "The GPU is probably the cheaper"));
+    return fmt::format("{}: a job costs {} on the CPU and {} on the GPU.", lead,
+                       priced(cost.cpu.mid, decision), priced(cost.gpu.mid, decision));
 }
 
-std::string AdrProse::option(bool gpu) const {
-    return gpu ? "run the job on the " + best_->gpu->name : "keep the job on the CPU";
-}
+} // namespace
 
-std::string AdrProse::reason() const {
-    const std::string threshold = threshold_of(record_->workload);
-    const char* subject = record_->answer.results.size() > 1 ? "the best GPU" : "the GPU";
-    if (best_->verdict == study::Verdict::too_close) {
-        return chose_gpu_ ? fmt::format("it may well reach the {} that we ask for", threshold)
-                          : fmt::format("nothing yet shows that {} reaches the {} that we ask for",
-                                        subject, threshold);
-    }
-    if (!backed_ && !chose_gpu_ && rival_ != nullptr) {
-        return fmt::format("{} is not clearly {} as quick as \"{}\"", subject, threshold,
-                           rival_->name);
-    }
-    if (!backed_) {
-        return "of reasons other than speed";
-    }
-    if (!best_->fits()) {
-        return fmt::format("it does not fit the memory of {}", subject);
-    }
-    return chose_gpu_
-               ? fmt::format("even the low end of the estimate clears the {} that we ask for",
-                             threshold)
-               : fmt::format("{} falls short of the {} that we ask for, even at the high end of "
-                             "the estimate",
-                             subject, threshold);
-}
-
-std::string AdrProse::caveat() const {
-    if (best_->verdict == study::Verdict::too_close) {
-        return "The estimate is too close to settle this." +
-               (best_->doubts.empty() ? ""
-                                      : " The measurement that would narrow it most: " +
-                                            best_->doubts.front().measurement + ".");
-    }
-    if (rival_ != nullptr && best_->verdict == study::Verdict::gpu) {
-        return chose_gpu_ ? fmt::format("The GPU beats this CPU, but not clearly the baseline "
-                                        "\"{}\". Say here why that is no option.",
-                                        rival_->name)
-                          : "The GPU does beat this CPU alone, so a check of the decision "
-                            "\"cpu-only\" fails. To gate on the baseline, make it the file's CPU "
-                            "or use revisit conditions.";
-    }
-    if (!backed_) {
-        return "The estimate is against this decision, and its check fails. Give the reasons here, "
-               "or change the decision.";
-    }
-    const auto& fallback = best_->fallback;
-    return fallback && fallback->streaming_is_better
-               ? "Streaming the data through the GPU would be quicker than the CPU, but it takes "
-                 "an "
-                 "out-of-core version that we would have to write and maintain."
-               : "";
-}
-
-std::vector<Consequence> AdrProse::consequences(bool gpu) const {
-    const bool pays = best_->verdict == study::Verdict::gpu;
-    std::vector<Consequence> all;
-    if (!gpu) {
-        all.push_back({true, "there is one code path to test, and it runs without a GPU"});
-    } else if (pays) {
-        all.push_back({true, "the job finishes sooner, by the margin in the verdict"});
-    } else {
-        all.push_back({false, best_->verdict == study::Verdict::too_close
-                                  ? "the gain may be too small to be worth the port"
-                                  : "the port does not bring the gain that we ask for"});
-    }
-    for (const CauseInPractice* entry : in_practice(causes_)) {
-        if (const char* clause = gpu ? entry->accepted : entry->avoided) {
-            all.push_back({!gpu, clause});
+Prose::Prose(const Record& record, std::string path, std::vector<std::string> words)
+    : record_(&record), decision_(&record.workload.decision), path_(std::move(path)),
+      words_(std::move(words)),
+      judgement_(advice::judge(record.workload, record.answer, record.decided, record.catalog)),
+      result_(judgement_.result) {
+    for (const workload::Baseline& baseline : decision_->baselines) {
+        if (baseline.workload) {
+            versions_.push_back(quoted_name(baseline.name));
         }
     }
-    if (gpu) {
-        all.push_back({false, "development, tests and production all need a GPU and its drivers"});
-    } else if (best_->speedup.mid > 1 && best_->fits()) {
-        all.push_back({false, pays ? "we give up a clear gain" : "we give up what gain there is"});
-    } else {
-        all.push_back({false, "the job gets no quicker, unless we improve the CPU version"});
+    verdict_ = compares_versions() ? judgement_.against_baseline : judgement_.overall();
+    chose_gpu_ =
+        decision_->choice ? *decision_->choice == workload::Choice::gpu : verdict_ == Verdict::gpu;
+    if (chose_gpu_ && !decision_->choice && !compares_versions()) {
+        if (const auto& rival = advice().rival; rival && rival->share_of_gain >= 1) {
+            preferred_ = &rival->remedy;
+            chose_gpu_ = false;
+        }
     }
+}
+
+const std::vector<Prose::Kind>& Prose::table() {
+    static const std::vector<Kind> all{{"status", &Prose::status},
+                                       {"context", &Prose::context},
+                                       {"drivers", &Prose::drivers},
+                                       {"options", &Prose::options},
+                                       {"decision", &Prose::decision},
+                                       {"outcome", &Prose::outcome},
+                                       {"summary", &Prose::summary},
+                                       {"causes", &Prose::causes},
+                                       {"assumptions", &Prose::assumptions},
+                                       {"consequences", &Prose::consequences},
+                                       {"good_and_bad", &Prose::good_and_bad},
+                                       {"outlook", &Prose::outlook},
+                                       {"reopening", &Prose::reopening},
+                                       {"confirmation", &Prose::confirmation}};
     return all;
 }
 
-std::vector<std::string> AdrProse::triggers() const {
-    if (chose_gpu_) {
-        return {"the problem outgrows the card's memory",
-                "the problem shrinks, or work moves to the host, until the gain is below " +
-                    threshold_of(record_->workload)};
+std::vector<std::string_view> Prose::kinds() {
+    std::vector<std::string_view> names;
+    std::ranges::transform(table(), std::back_inserter(names), &Kind::name);
+    return names;
+}
+
+std::optional<Document> Prose::passage(std::string_view kind) const {
+    const auto found = std::ranges::find(table(), kind, &Kind::name);
+    return found == table().end() ? std::nullopt : std::optional((this->*found->write)());
+}
+
+const advice::Advice& Prose::advice() const {
+    if (!advice_) {
+        advice_ = advice::advise(record_->workload, *result_, record_->catalog);
     }
-    std::vector<std::string> triggers;
-    for (const CauseInPractice* entry : in_practice(causes_)) {
-        triggers.emplace_back(entry->trigger);
+    return *advice_;
+}
+
+std::string Prose::threshold() const {
+    return format_number(record_->workload.min_speedup) + "x";
+}
+
+std::string Prose::title() const {
+    const std::string job = job_title(record_->workload);
+    if (compares_versions()) {
+        return "Which GPU version: " + quoted_name(job) + " or " + phrases::listed(versions_);
     }
-    triggers.emplace_back("the job or the hardware changes enough to change the verdict");
-    return triggers;
+    return job.empty() ? "CPU or GPU" : "CPU or GPU: " + job;
+}
+
+std::string Prose::option(bool gpu) const {
+    if (gpu) {
+        return (compares_versions() ? "run " + quoted_name(job_title(record_->workload))
+                                    : "run the job") +
+               " on the " + result_->gpu->name;
+    }
+    if (preferred_ != nullptr) {
+        return "keep the job on the CPU, and " + preferred_->name;
+    }
+    const advice::BaselineAnswer* baseline = judgement_.baseline;
+    const bool by_baseline =
+        baseline != nullptr &&
+        (compares_versions() || baseline->seconds.mid * 1.05 < result_->cpu_seconds.mid);
+    return by_baseline ? "stay with " + quoted_name(baseline->name) : "keep the job on the CPU";
+}
+
+std::string Prose::reason() const {
+    const advice::BaselineAnswer* baseline = judgement_.baseline;
+    const bool by_baseline = baseline != nullptr &&
+                             (compares_versions() || baseline->speedup.mid < result_->speedup.mid);
+    std::string subject = compares_versions() ? quoted_name(job_title(record_->workload))
+                                              : "the " + result_->gpu->name;
+    subject = chose_gpu_ ? "there it" : subject;
+    const std::string gain =
+        fmt::format("{} is {} as quick as {}{}", subject,
+                    format_speedup(by_baseline ? baseline->speedup : result_->speedup),
+                    by_baseline ? quoted_name(baseline->name) : "the CPU",
+                    result_->fits() ? "" : " when the job, which does not fit, is streamed");
+    if (preferred_ != nullptr) {
+        return fmt::format("it then takes {}, against {} on the {} and {} today",
+                           format_seconds(preferred_->result.cpu_seconds.mid, 2),
+                           format_seconds(result_->gpu_seconds.mid, 2), result_->gpu->name,
+                           format_seconds(result_->cpu_seconds.mid, 2));
+    }
+    if (!result_->cannot_tell.empty()) {
+        return "nothing yet shows what a GPU would gain";
+    }
+    if (verdict_ == Verdict::too_close) {
+        return fmt::format("{}, which {} the {} that we ask for", gain,
+                           chose_gpu_ ? "may well reach" : "does not clearly reach", threshold());
+    }
+    return fmt::format("{}, {} the {} that we ask for", gain,
+                       verdict_ == Verdict::gpu ? "clearly above" : "short of", threshold());
+}
+
+Document Prose::status() const {
+    return Document().add(Paragraph{decision_->choice ? "Accepted" : "Proposed"});
+}
+
+Document Prose::context() const {
+    const workload::Workload& workload = record_->workload;
+    std::string machine = fmt::format(
+        " It runs in {} with {}, on {} of the {}",
+        result_->uses_fp64 || workload.precision != DType::fp64 ? name_of(workload.precision)
+                                                                : "fp32 or narrower types",
+        record_->catalog.runtime(workload.runtime.cpu.text)->cpu.name,
+        phrases::counted(result_->threads, "thread"), result_->cpu->name);
+    if (result_->workers.cpu > 1) {
+        machine += ", shared between " + phrases::counted(result_->workers.cpu, "worker");
+    }
+    machine += ", and takes " + format_time(result_->cpu_seconds) + ". ";
+    const std::string question = compares_versions()
+                                     ? "On the GPU, is it enough quicker than " +
+                                           phrases::listed(versions_) + " to be worth having?"
+                                     : "Would a GPU make it enough quicker to be worth a port?";
+    return Document()
+        .add(Paragraph{workload.description})
+        .add(Paragraph{job_sentence(workload, *result_) + machine + question});
+}
+
+Document Prose::drivers() const {
+    const workload::Workload& workload = record_->workload;
+    List list{{fmt::format(
+        "A GPU version has to make the whole job, copies included, at least {} as quick{}.",
+        threshold(), decision_->baselines.empty() ? "" : " as any other way that we have")}};
+    if (!workload.fixed.empty()) {
+        list.items.emplace_back(
+            fmt::format("We will not change {} to get there.", phrases::listed(workload.fixed)));
+    }
+    if (const auto& prices = decision_->price_per_hour) {
+        list.items.emplace_back(fmt::format("An hour costs {} without a GPU and {} with one.",
+                                            priced(prices->cpu, *decision_, 4),
+                                            priced(prices->gpu, *decision_, 4)));
+    }
+    if (workload.cold_start) {
+        list.items.emplace_back("Every run starts cold, so start-up and compilation count.");
+    }
+    return list.items.size() == 1 ? Document().add(Paragraph{list.items.front()})
+                                  : Document().add(std::move(list));
+}
+
+Document Prose::options() const {
+    List list{{capitalised(option(chose_gpu_)), capitalised(option(!chose_gpu_))}};
+    for (const workload::Scenario& scenario : decision_->scenarios) {
+        list.items.emplace_back(capitalised(scenario.name));
+    }
+    if (const auto& rival = advice().rival; rival && preferred_ == nullptr) {
+        list.items.emplace_back("On the CPU, " + rival->remedy.name);
+    }
+    return Document().add(std::move(list));
+}
+
+Document Prose::decided(const std::string& opening) const {
+    const bool against =
+        preferred_ == nullptr && verdict_ == (chose_gpu_ ? Verdict::cpu_only : Verdict::gpu);
+    Text text = opening + (against ? ", although " : ", because ") + reason() + ".";
+    if (!decision_->reason.empty()) {
+        text += " Our reason: " + decision_->reason + (decision_->reason.ends_with('.') ? "" : ".");
+    } else if (against) {
+        text += " The estimate is against this decision, and no reason is on record.";
+    }
+    if (judgement_.until && judgement_.until->met) {
+        text += " " + strong("Its bound has been reached, so the decision is open again.");
+    }
+
+    List beside;
+    if (compares_versions() && judgement_.against_cpu != Verdict::gpu) {
+        beside.items.emplace_back(
+            "Against its own CPU version, the GPU does not clearly pay: it is " +
+            format_speedup(result_->speedup) + " as quick.");
+    }
+    if (const auto& rival = advice().rival; rival && preferred_ == nullptr) {
+        beside.items.push_back(strong("Without a GPU.") + " " + rival->text);
+    }
+    if (const auto& prices = decision_->price_per_hour; prices && result_->cannot_tell.empty()) {
+        beside.items.push_back(strong("Cost.") + " " +
+                               cost_sentence(*result_, *decision_, *prices));
+    }
+    if (verdict_ == Verdict::too_close && result_->cannot_tell.empty() &&
+        !result_->doubts.empty()) {
+        beside.items.push_back(strong("To settle it,") + " " +
+                               sentence(result_->doubts.front().measurement) + ".");
+    }
+    for (const std::string& warning : result_->warnings) {
+        beside.items.push_back(strong("Warning.") + " " + sentence(warning));
+    }
+    for (const std::string& warning : record_->answer.warnings) {
+        beside.items.push_back(strong("Warning.") + " " + sentence(warning));
+    }
+    return Document().add(Paragraph{text}).add(std::move(beside));
+}
+
+Document Prose::decision() const {
+    return decided("We will " + option(chose_gpu_));
+}
+
+Document Prose::outcome() const {
+    return decided("Chosen option: \"" + capitalised(option(chose_gpu_)) + '"');
+}
+
+Document Prose::summary() const {
+    const std::size_t gpus = record_->answer.results.size();
+    const std::string among =
+        gpus > 1 && !decision_->card ? fmt::format(", the best of {} GPUs", gpus) : "";
+    std::string text = fmt::format(" on the {}{}. {}", result_->gpu->name, among,
+                                   advice::cause_sentence(record_->workload, *result_));
+    if (const auto& prices = decision_->price_per_hour) {
+        if (const auto paying = advice::cost_of(*result_, *prices).paying_speedup) {
+            text += fmt::format(" At these prices the GPU is the cheaper from a speed-up of {}.",
+                                format_speedup(*paying));
+        }
+    }
+    return Document().add(Paragraph{"The verdict is " + strong(result_->text()) + text});
+}
+
+Document Prose::causes() const {
+    Document document;
+    if (record_->answer.results.size() > 1) {
+        document.add(
+            Paragraph{fmt::format("The figures are those of the {} card, the {}.",
+                                  decision_->card ? "decision's" : "best", result_->gpu->name)});
+    }
+    List list;
+    for (const advice::Cause& cause : advice::causes_of(record_->workload, *result_)) {
+        list.items.push_back(strong(cause.title + ".") + (" " + cause.text));
+    }
+    return document.add(std::move(list));
+}
+
+Document Prose::assumptions() const {
+    Text lead = "Four measurements in five should land inside a range.";
+    if (const auto& measured = record_->workload.measurement) {
+        lead += measured->gpu_seconds
+                    ? " The estimate is anchored on a measured run, which took " +
+                          format_seconds(measured->gpu_seconds->mid) + " on a GPU"
+                    : " The estimate is anchored on a measured run, without a GPU";
+        lead += measured->cpu_seconds
+                    ? ", and " + format_seconds(measured->cpu_seconds->mid) + " on the CPU."
+                    : ".";
+        for (const std::string& note : measured->notes) {
+            lead += " " + note;
+        }
+    } else if (std::ranges::none_of(record_->workload.stages,
+                                    [](const auto& stage) { return stage.gpu_time.has_value(); })) {
+        lead += std::ranges::any_of(result_->stages, &study::StageResult::measured)
+                    ? " CPU times were measured, and nothing was timed on a GPU."
+                    : " Neither version was timed.";
+    }
+    List list;
+    for (const std::string& assumption : result_->assumptions) {
+        list.items.push_back(sentence(assumption));
+    }
+    return Document()
+        .add(Paragraph{lead + (list.items.empty() ? "" : " The estimate assumes:")})
+        .add(std::move(list));
 }
 
 } // namespace gpuadvise::report

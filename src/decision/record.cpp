@@ -8,6 +8,8 @@
 
 #include <fmt/core.h>
 
+#include "decision/judgement.hpp"
+#include <algorithm>
 #include <array>
 
 namespace gpuadvise::report {
@@ -20,7 +22,7 @@ struct RecordTableKind {
 
 constexpr std::array<RecordTableKind, 9> record_table_kinds{{
     {"verdict", record_verdict_table},
-    {"hardware", record_hardware_table},
+    {"hardware", [](const Record& record) { return record_hardware_table(record, false); }},
     {"transfer", record_transfer_table},
     {"breakdown", record_breakdown_table},
     {"memory", record_memory_table},
@@ -45,6 +47,16 @@ constexpr std::array<RecordTableKind, 9> record_table_kinds{{
 
 Record make_record(workload::Workload workload, const profiles::Catalog& catalog) {
     study::Answer answer = study::evaluate(workload, catalog);
+    // A record is about its first result, so the card that the decision names leads.
+    if (workload.decision.card &&
+        !advice::decided_card(workload.decision, answer.results, catalog)) {
+        workload.gpus.push_back(*workload.decision.card);
+        answer = study::evaluate(workload, catalog);
+    }
+    if (const auto card = advice::decided_card(workload.decision, answer.results, catalog)) {
+        const auto found = answer.results.begin() + static_cast<std::ptrdiff_t>(*card);
+        std::rotate(answer.results.begin(), found, found + 1);
+    }
     advice::DecisionAnswer decided = advice::evaluate_decision(workload, answer, catalog);
     return {std::move(workload), catalog, std::move(answer), std::move(decided)};
 }

@@ -46,6 +46,13 @@ workload::Workload scenario_workload(const workload::Scenario& scenario, const N
     if (!own_threshold) {
         changed.min_speedup = files.get(std::nullopt).min_speedup;
     }
+    const bool own_prices = std::ranges::any_of(scenario.set, [](const workload::Setting& setting) {
+        return keyword_form(setting.key).starts_with("price_per_hour");
+    });
+    if (const auto& prices = files.get(std::nullopt).decision.price_per_hour;
+        prices && !own_prices) {
+        changed.decision.price_per_hour = prices;
+    }
     return changed;
 }
 
@@ -59,6 +66,8 @@ void add_to_sum(study::Result& sum, const study::Result& part) {
     sum.round_trips += part.round_trips;
     sum.upload_bytes += part.upload_bytes;
     sum.download_bytes += part.download_bytes;
+    sum.impossible = sum.impossible || part.impossible;
+    sum.cannot_tell = sum.cannot_tell.empty() ? part.cannot_tell : sum.cannot_tell;
     sum.host_bytes = std::max(sum.host_bytes, part.host_bytes);
     if (sum.fits() && (!part.fits() || part.vram.needed_bytes > sum.vram.needed_bytes)) {
         sum.vram = part.vram;
@@ -78,7 +87,8 @@ void finish_sum(study::Result& sum, const workload::Scenario& scenario, double m
     sum.gpu_seconds = study::interval_of(sum.gpu_time);
     sum.speedup = study::ratio_of(sum.cpu_time, sum.gpu_time);
     sum.bound = study::bound_of(sum.breakdown);
-    sum.verdict = study::verdict_for(sum.speedup, min_speedup, sum.fits());
+    sum.verdict = sum.cannot_tell.empty() ? study::verdict_for(sum.speedup, min_speedup, sum.fits())
+                                          : study::Verdict::too_close;
 }
 
 std::vector<study::Result> sum_results(const workload::Scenario& scenario,
@@ -104,10 +114,30 @@ std::vector<study::Result> sum_results(const workload::Scenario& scenario,
             fmt::format("the parts of {} have no GPU in common", in_quotes(scenario.name)),
             "times are added GPU by GPU, so set the same 'gpu' in each part");
     }
-    std::stable_sort(sums.begin(), sums.end(), [](const study::Result& a, const study::Result& b) {
-        return a.fits() != b.fits() ? a.fits() : a.speedup.mid > b.speedup.mid;
-    });
+    std::ranges::stable_sort(sums, study::ranks_before);
     return sums;
+}
+
+/// The prices at which each sum costs what its parts do together. Empty if a part has none.
+std::vector<workload::Prices> sum_prices(const workload::Scenario& scenario,
+                                         const std::vector<ScenarioAnswer>& earlier,
+                                         const std::vector<study::Result>& sums) {
+    std::vector<workload::Prices> all;
+    for (const study::Result& sum : sums) {
+        workload::Prices& mean = all.emplace_back();
+        for (const std::size_t position : scenario.sum) {
+            const ScenarioAnswer& part = earlier.at(position);
+            if (part.prices.empty()) {
+                return {};
+            }
+            const study::Result* result = result_on(part.results, *sum.gpu);
+            const workload::Prices& prices =
+                part.prices.at(static_cast<std::size_t>(result - part.results.data()));
+            mean.cpu += prices.cpu * result->cpu_seconds.mid / sum.cpu_seconds.mid;
+            mean.gpu += prices.gpu * result->gpu_seconds.mid / sum.gpu_seconds.mid;
+        }
+    }
+    return all;
 }
 
 std::vector<ScenarioAnswer> answer_scenarios(const workload::Workload& workload,
@@ -119,11 +149,14 @@ std::vector<ScenarioAnswer> answer_scenarios(const workload::Workload& workload,
         const auto failed = [&](std::size_t part) { return answers.at(part).results.empty(); };
         faults.attempt([&] {
             if (scenario.sum.empty()) {
-                answer.results =
-                    study::evaluate(scenario_workload(scenario, files), catalog, {.details = false})
-                        .results;
+                const workload::Workload changed = scenario_workload(scenario, files);
+                answer.results = study::evaluate(changed, catalog, {.details = false}).results;
+                if (const auto& prices = changed.decision.price_per_hour) {
+                    answer.prices.assign(answer.results.size(), *prices);
+                }
             } else if (std::none_of(scenario.sum.begin(), scenario.sum.end(), failed)) {
                 answer.results = sum_results(scenario, answers, workload.min_speedup);
+                answer.prices = sum_prices(scenario, answers, answer.results);
             }
         });
         answers.push_back(std::move(answer));
@@ -161,7 +194,9 @@ void answer_baseline(const workload::Baseline& baseline, const study::Answer& an
                      std::vector<BaselineAnswer>& answers) {
     std::vector<study::Result> rivals;
     if (baseline.workload) {
-        rivals = study::evaluate(files.get(baseline.workload), catalog, {.details = false}).results;
+        rivals =
+            study::evaluate(files.get(baseline.workload), baseline.set, catalog, {.details = false})
+                .results;
     }
     for (std::size_t at = 0; at < answer.results.size(); ++at) {
         const study::Result& result = answer.results[at];
@@ -177,7 +212,9 @@ void answer_baseline(const workload::Baseline& baseline, const study::Answer& an
         }
         answers.push_back(
             {baseline.name, at, study::interval_of(time), speedup,
-             study::verdict_for(speedup, files.get(std::nullopt).min_speedup, result.fits())});
+             result.cannot_tell.empty()
+                 ? study::verdict_for(speedup, files.get(std::nullopt).min_speedup, result.fits())
+                 : study::Verdict::too_close});
     }
 }
 
@@ -235,7 +272,10 @@ Revisit answer_revisit(const workload::Workload& workload, const study::Answer& 
                     result != nullptr
                         ? test_condition(condition.when, file, *result, catalog)
                         : ConditionOutcome{false, {{"gpu.fp64", json::number(0), "none"}}});
-                on_gpu.met += on_gpu.outcomes.back().met ? 1U : 0U;
+                // A machine that cannot exist reopens nothing, unless the file has no other.
+                const bool counts =
+                    !answer.results[at].impossible || answer.results.front().impossible;
+                on_gpu.met += counts && on_gpu.outcomes.back().met ? 1U : 0U;
                 on_gpu.tripped =
                     on_gpu.met >= (workload.decision.revisit_on_any ? 1 : conditions.size());
             }
@@ -299,7 +339,7 @@ bool Revisit::tripped() const {
 
 DecisionAnswer evaluate_decision(const workload::Workload& workload, const study::Answer& answer,
                                  const profiles::Catalog& catalog) {
-    const NamedFiles files(workload);
+    const NamedFiles files(workload, &catalog);
     Faults faults;
     DecisionAnswer decided;
     decided.scenarios = answer_scenarios(workload, files, catalog, faults);
@@ -320,21 +360,27 @@ void require_named_hardware(const workload::Workload& workload) {
     faults.throw_if_any();
 
     const NamedFiles files(workload);
+    if (workload.decision.card) {
+        refuse_detected_part(*workload.decision.card, "gpu", faults);
+    }
     for (const workload::Scenario& scenario : workload.decision.scenarios) {
         faults.attempt([&] {
             refuse_detection(scenario_workload(scenario, files),
                              scenario.workload ? scenario.workload->place : scenario.place, faults);
         });
     }
-    const auto refuse_in_files = [&](const auto& entries) {
-        for (const auto& entry : entries) {
-            if (entry.workload) {
-                refuse_detection(files.get(entry.workload), entry.workload->place, faults);
-            }
+
+    for (const workload::Baseline& baseline : workload.decision.baselines) {
+        if (baseline.workload) {
+            refuse_detection(workload::with_settings(files.get(baseline.workload), baseline.set),
+                             baseline.workload->place, faults);
         }
-    };
-    refuse_in_files(workload.decision.baselines);
-    refuse_in_files(workload.decision.revisit);
+    }
+    for (const workload::Condition& condition : workload.decision.revisit) {
+        if (condition.workload) {
+            refuse_detection(files.get(condition.workload), condition.workload->place, faults);
+        }
+    }
     faults.throw_if_any();
 }
 

@@ -18,10 +18,10 @@ constexpr std::string_view page_head = R"(<!DOCTYPE html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <style>
 :root { color-scheme: light dark; --page: #fff; --ink: #1f2328; --muted: #59636e; --rule: #d1d9e0;
-  --well: #f3f5f7; --good: #1a7f37; --caution: #9a6700; --bad: #c4262e; }
+  --well: #f3f5f7; --good: #0b57d0; --caution: #9a6700; --bad: #c4262e; }
 @media (prefers-color-scheme: dark) {
   :root { --page: #0d1117; --ink: #e6edf3; --muted: #9ba5b0; --rule: #363d47; --well: #1a2029;
-    --good: #4ac26b; --caution: #e0a82e; --bad: #ff7b72; } }
+    --good: #6cb6ff; --caution: #e0a82e; --bad: #ff7b72; } }
 body { margin: 2rem auto; padding: 0 1rem; max-width: 55rem; background: var(--page);
   color: var(--ink); font: 1rem/1.5 system-ui, sans-serif; overflow-wrap: anywhere; }
 h1 { font-size: 1.7rem; line-height: 1.25; }
@@ -48,8 +48,10 @@ td.number, td .good, td .caution, td .bad { white-space: nowrap; }
 .good { color: var(--good); }
 .caution { color: var(--caution); }
 .bad { color: var(--bad); }
-figure { margin: 1.5rem 0; overflow-x: auto; break-inside: avoid; }
-figure svg { display: block; width: 100%; min-width: 40rem; height: auto; }
+figure { margin: 1.5rem 0; break-inside: avoid; }
+figure svg { display: block; width: 100%; max-width: 42rem; height: auto; }
+@media (max-width: 36rem) { h1 { font-size: 1.35rem; } dl { grid-template-columns: 5.5rem minmax(0, 1fr); }
+  table { font-size: 0.8rem; } th, td { padding: 0.3rem; } td.number, td .good, td .caution, td .bad { white-space: normal; } }
 </style>
 )";
 

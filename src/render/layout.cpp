@@ -154,9 +154,13 @@ bool is_labelled(const Block& block) {
     return std::holds_alternative<Facts>(block) || std::holds_alternative<Bar>(block);
 }
 
+std::string_view web_colour_of_text_on(int colour) {
+    return colour == 1 || colour >= 5 ? "#000000" : "#fefefe";
+}
+
 std::string_view web_colour(int colour) {
     constexpr std::array<std::string_view, colour_count> colours{
-        "#2f81d6", "#d98a00", "#b564c4", "#d9534f", "#1a9e77", "#1fa5bd", "#a3883a", "#858c96"};
+        "#395dea", "#fbac00", "#a7439a", "#b26000", "#007a54", "#4cb5ff", "#c7c07c", "#bababa"};
     return colours.at(static_cast<std::size_t>(colour) % colours.size());
 }
 

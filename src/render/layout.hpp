@@ -38,7 +38,9 @@ std::vector<Share> shares_of(const Bar& bar, std::size_t cells);
 bool is_labelled(const Block& block);
 
 inline constexpr int colour_count = 8;
-/// Colours that stand out on white and on near-black, and apart for most colour-blind readers.
+/// Colours that show on white and on near-black. Any two are at least 30 apart in CIELAB, also
+/// under simulated protanopia and deuteranopia (Machado, Oliveira and Fernandes, 2009).
 std::string_view web_colour(int colour);
+std::string_view web_colour_of_text_on(int colour);
 
 } // namespace gpuadvise::report

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "core/files.hpp"
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -21,7 +22,7 @@ constexpr std::string_view dark_style = R"(<style>@media (prefers-color-scheme: 
 .gpuadvise [stroke="#e1e5ea"] { stroke: #2a313c } }</style>
 )";
 
-constexpr double most_intervals = 8;
+constexpr double most_intervals = 6;
 
 std::string point_list(const std::vector<Point>& points) {
     std::string list;
@@ -88,9 +89,9 @@ bool Box::holds(const Box& other) const {
 }
 
 double text_width(std::string_view text, const Font& font) {
-    double room = page_width;
+    double room = 2 * page_width;
     take_width(text, room, font);
-    return page_width - room;
+    return 2 * page_width - room;
 }
 
 std::string fitted(std::string_view text, double width, const Font& font) {
@@ -158,14 +159,32 @@ double Canvas::heading(double top, std::string_view text, double size) {
     return top + size + 8;
 }
 
+double Canvas::note(double top, std::string_view text) {
+    const Font font{12, faint_ink};
+    for (; !text.empty(); top += line_height - 4) {
+        double room = page_width - 2 * margin;
+        std::size_t length = take_width(text, room, font);
+        if (length <
+            text.size()) { // after a sentence that half fills the line, or else after a word
+            const std::size_t stop = text.rfind(". ", length);
+            length = stop < length && 2 * stop > length ? stop + 1
+                                                        : std::min(length, text.rfind(' ', length));
+        }
+        this->text({margin, top + 16}, text.substr(0, length), font);
+        text = trim(text.substr(length));
+    }
+    return top + 4;
+}
+
 std::string Canvas::finish(double bottom, std::string_view description) const {
-    return fmt::format(
+    return sealed(fmt::format(
         R"(<svg xmlns="http://www.w3.org/2000/svg" class="gpuadvise" role="img" width="{0}" )"
         R"(height="{1}" viewBox="0 0 {0} {1}" font-family="Helvetica, Arial, sans-serif">)"
         "\n<title>{2}</title>\n{3}"
         R"(<rect width="{0}" height="{1}" rx="8" fill="{4}"/>)"
-        "\n{5}</svg>\n",
-        page_width, std::ceil(bottom + margin), escape_xml(description), dark_style, paper, body_);
+        "\n{5}<!-- {6} -->\n</svg>\n",
+        page_width, std::ceil(bottom + margin), escape_xml(description), dark_style, paper, body_,
+        blank_seal));
 }
 
 double Scale::operator()(double value) const {
@@ -187,7 +206,7 @@ std::vector<double> Scale::ticks() const {
     const double decades = std::log10(high) - std::log10(low);
     const int stride = static_cast<int>(std::ceil(decades / most_intervals - slack));
     const std::vector<double> multiples =
-        decades < 2.7 ? std::vector{1.0, 2.0, 5.0} : std::vector{1.0};
+        decades < 2.2 ? std::vector{1.0, 2.0, 5.0} : std::vector{1.0};
     std::vector<double> ticks;
     for (int power = static_cast<int>(std::floor(std::log10(low)));
          power <= std::log10(high) + slack; ++power) {

@@ -8,8 +8,8 @@
 /// The little of SVG that the plots need. Lengths are in pixels, and y grows downwards.
 namespace gpuadvise::report::svg {
 
-inline constexpr double page_width = 880;
-inline constexpr double margin = 24;
+inline constexpr double page_width = 500; ///< so that its text stays legible on a narrow page
+inline constexpr double margin = 14;
 inline constexpr double line_height = 20;
 
 struct Point {
@@ -67,6 +67,10 @@ public:
     /// A heading at the left margin, in the line below `top`. Returns the next free y.
     double heading(double top, std::string_view text, double size = 15);
 
+    /// Small print across the page below `top`, in as many lines as it takes. Returns the next free
+    /// y.
+    double note(double top, std::string_view text);
+
     /// The whole picture, on its own background so that any page can hold it.
     [[nodiscard]] std::string finish(double bottom, std::string_view description) const;
 
@@ -83,7 +87,7 @@ struct Scale {
     double to = 1;
 
     [[nodiscard]] double operator()(double value) const; ///< values outside land on an end
-    [[nodiscard]] std::vector<double> ticks() const;     ///< at most nine round values
+    [[nodiscard]] std::vector<double> ticks() const;     ///< a few round values
 };
 
 /// A logarithmic scale over the positive `values`, with a factor of `room` to spare at each end.

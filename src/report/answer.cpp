@@ -13,6 +13,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "study/alternatives.hpp"
 #include <algorithm>
 #include <array>
 #include <set>
@@ -79,25 +80,41 @@ Document screen_ending(const Findings& findings, const Allowance& allowance) {
     return ending;
 }
 
-Document verdict_section(const Findings& findings, const Allowance& allowance) {
+/// A page is read apart from the command that made it, so its heading names the job.
+Document verdict_section(const Findings& findings, const Allowance& allowance, bool page) {
     const study::Result& best = findings.answer.results.front();
     Text verdict(best.text(), tone_of(best.verdict));
-    if (const std::size_t count = findings.answer.results.size(); count > 1) {
+    if (const std::size_t count = findings.answer.results.size();
+        count > 1 && best.cannot_tell.empty()) {
         verdict += " · best of " + count_of(count, "GPU") + ": " +
                    shorten(best.gpu->name, allowance.name_width);
     }
     Document section;
-    section.title =
-        findings.workload.name.empty() ? best.text() : findings.workload.name + ": " + best.text();
-    section.add(Heading{verdict, 1});
+    const std::string job = job_title(findings.workload);
+    section.title = job.empty() ? best.text() : job + ": " + best.text();
+    section.add(Heading{page && !job.empty() ? job + ": " + verdict : verdict, 1});
     section.add(Paragraph{advice::cause_sentence(findings.workload, best)});
+    Fact doubts{"Warning"};
+    for (const std::string& warning : leading_warnings(best)) {
+        doubts.lines.emplace_back(warning, Tone::caution);
+    }
+    if (!doubts.lines.empty()) {
+        section.add(Facts{{std::move(doubts)}});
+    }
     return section;
 }
 
 Document assembled(const Findings& findings, const Allowance& allowance, bool pictures) {
     const study::Result& best = findings.answer.results.front();
-    Document whole = verdict_section(findings, allowance);
-    whole.append(summary_section(findings, allowance));
+    Document whole = verdict_section(findings, allowance, pictures);
+    whole.append(costliest_section(findings)).append(summary_section(findings, allowance));
+    if (!best.cannot_tell.empty()) {
+        // Every figure of the GPU version would be a guess.
+        return whole
+            .append(decision_sections(findings.workload.decision, findings.answer, findings.decided,
+                                      !allowance.is_full()))
+            .add(caveats(findings, allowance));
+    }
     if (pictures) {
         whole.add(Picture{"Where the time goes", breakdown_svg(best)});
     }

@@ -68,6 +68,7 @@ void add_advice_json(json::Value& entry, const advice::Advice& advice) {
     entry.set("ceilings",
               json::object({{"free_transfers", bound_json(advice.ceilings.free_transfers)},
                             {"instant_kernels", bound_json(advice.ceilings.instant_kernels)}}));
+    entry.set("untried", strings_json(advice.untried));
     entry.set("measurement",
               advice.measurement.empty() ? json::Value() : json::string(advice.measurement));
 }

@@ -89,7 +89,8 @@ Fact sentence_fact(std::string label, const std::string& sentence, const workloa
 }
 
 std::string ceiling_text(const std::optional<Interval>& speedup) {
-    return speedup ? format_speedup(speedup->mid) : "no limit";
+    constexpr double beyond_reach = 1e4;
+    return speedup && speedup->mid < beyond_reach ? format_speedup(speedup->mid) : "no limit";
 }
 
 } // namespace
@@ -107,7 +108,8 @@ Document help_section(const advice::Advice& advice, const Allowance& allowance) 
             remedy_fact(fmt::format("Remedy {}", i + 1), advice.remedies[i], single));
     }
     if (facts.items.empty()) {
-        facts.items.push_back({"Remedies", {"no single change to the GPU version gains 5%"}});
+        facts.items.push_back(
+            {"Remedies", {"no single change to the GPU version gains enough to matter"}});
     }
     if (advice.combination && allowance.outlook) {
         facts.items.push_back(remedy_fact("Combined", *advice.combination, combined));
@@ -126,6 +128,9 @@ Document help_section(const advice::Advice& advice, const Allowance& allowance) 
              {fmt::format("{} with free transfers, {} with infinitely fast kernels",
                           ceiling_text(advice.ceilings.free_transfers),
                           ceiling_text(advice.ceilings.instant_kernels))}});
+    }
+    if (allowance.is_full() && !advice.untried.empty()) {
+        facts.items.push_back({"Not tried", {advice.untried.begin(), advice.untried.end()}});
     }
     Document section;
     const std::size_t count = advice.remedies.size();

@@ -23,7 +23,7 @@ struct Allowance {
     std::size_t name_width = all;       ///< of a stage, a GPU or the job
     std::size_t setting_lines = all;    ///< for the `--set` options of one change
     bool notes = true;                  ///< on how to carry out a remedy
-    bool extras = true;                 ///< energy, and start-up times that are slight
+    bool extras = true;                 ///< start-up times that are slight
     bool outlook = true;                ///< the combination of remedies, and the ceilings
 
     [[nodiscard]] bool is_full() const { return gpus == all; }
@@ -31,7 +31,7 @@ struct Allowance {
 
 /// "Stage (3 of 6: --full)" for a list that was cut, which takes no line of its own.
 std::string list_title(const std::string& title, std::size_t shown, std::size_t count);
-/// Which lines of the summary a screen has no room for: "energy".
+/// Which lines of the summary a screen has no room for: "start-up".
 std::vector<std::string> cut_from_summary(const study::Result& result, const Allowance& allowance);
 
 /// The job, both times, the bar, memory and cost.
@@ -49,6 +49,8 @@ void add_measured_columns(Table& table, const Findings& findings);
 /// What was detected, defaulted and assumed, and the warnings.
 Facts caveats(const Findings& findings, const Allowance& allowance);
 
+/// The ten lines of code, or else stages, that take longest. Empty without the working.
+Document costliest_section(const Findings& findings);
 /// Each formula with its numbers, then the figures behind them with their sources.
 Document working_section(const Findings& findings);
 Table working_table(const Findings& findings);

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "study/alternatives.hpp"
 #include <algorithm>
 
 namespace gpuadvise::report {
@@ -60,6 +61,9 @@ void add_times(Facts& facts, const Findings& findings, const Allowance& allowanc
     facts.items.push_back({"CPU",
                            {side_line(result.cpu_seconds, result.items, cpu, result.workers.cpu,
                                       findings.runtimes.cpu.name)}});
+    if (!result.cannot_tell.empty()) {
+        return;
+    }
     facts.items.push_back({"GPU",
                            {side_line(result.gpu_seconds, result.items, gpu, result.workers.gpu,
                                       findings.runtimes.gpu.name)}});
@@ -117,9 +121,9 @@ void add_start_up(Facts& facts, const workload::Workload& workload, const study:
     facts.items.push_back({"Start-up", {line}});
 }
 
-Fact cost_fact(const advice::Cost& cost) {
+Fact cost_fact(const advice::Cost& cost, const std::string& currency) {
     std::string line = fmt::format("{} a job on the CPU, {} on the GPU",
-                                   format_number(cost.cpu.mid, 2), format_number(cost.gpu.mid, 2));
+                                   money(cost.cpu.mid, currency), money(cost.gpu.mid, currency));
     if (cost.paying_speedup) {
         line += " · the GPU is the cheaper above " + format_speedup(*cost.paying_speedup);
     }
@@ -165,7 +169,10 @@ void add_defaults(std::vector<Text>& lines, const std::string& part,
 std::vector<Text> assumption_lines(const std::vector<std::string>& assumptions,
                                    const Allowance& allowance) {
     if (allowance.is_full()) {
-        return {assumptions.begin(), assumptions.end()};
+        std::vector<Text> lines;
+        std::ranges::transform(assumptions, std::back_inserter(lines),
+                               [](const std::string& one) { return sentence(one); });
+        return lines;
     }
     constexpr std::size_t room_for_count = 20;
     std::string line;
@@ -182,10 +189,15 @@ std::vector<Text> assumption_lines(const std::vector<std::string>& assumptions,
 }
 
 std::vector<Text> warning_lines(const study::Answer& answer, const Allowance& allowance) {
-    const std::vector<std::string> warnings = warnings_of(answer);
+    std::vector<std::string> warnings = warnings_of(answer);
+    const study::Result& best = answer.results.front();
+    std::erase(warnings, best.cannot_tell);
+    for (const std::string& shown : leading_warnings(best)) {
+        std::erase(warnings, shown);
+    }
     std::vector<Text> lines;
     for (std::size_t i = 0; i < std::min(warnings.size(), allowance.warnings); ++i) {
-        lines.emplace_back(warnings[i], Tone::caution);
+        lines.push_back(sentence(warnings[i], Tone::caution));
     }
     if (lines.size() < warnings.size()) {
         lines.back() += muted(fmt::format(" · {} more: --full", warnings.size() - lines.size()));
@@ -200,9 +212,7 @@ std::vector<std::string> cut_from_summary(const study::Result& result, const All
     if (hides_start_up(result, allowance)) {
         cut.emplace_back("start-up");
     }
-    if (!allowance.extras && advice::energy_of(result)) {
-        cut.emplace_back("energy");
-    }
+
     return cut;
 }
 
@@ -213,9 +223,12 @@ Document summary_section(const Findings& findings, const Allowance& allowance) {
     add_times(times, findings, allowance);
     if (const std::string measurement = settling_measurement(findings);
         result.verdict == study::Verdict::too_close && !measurement.empty()) {
-        times.items.push_back({"To settle", {Text(measurement, Tone::caution)}});
+        times.items.push_back({"To settle", {sentence(measurement, Tone::caution)}});
     }
 
+    if (!result.cannot_tell.empty()) {
+        return Document().add(std::move(times));
+    }
     Facts needs{{memory_fact(result, allowance)}};
     if (result.batch_capped) {
         needs.items.push_back(
@@ -230,10 +243,10 @@ Document summary_section(const Findings& findings, const Allowance& allowance) {
     }
     add_start_up(needs, workload, result, allowance);
     if (workload.decision.price_per_hour) {
-        needs.items.push_back(
-            cost_fact(advice::cost_of(result, *workload.decision.price_per_hour)));
+        needs.items.push_back(cost_fact(advice::cost_of(result, *workload.decision.price_per_hour),
+                                        workload.decision.currency));
     }
-    if (const auto energy = advice::energy_of(result); energy && allowance.extras) {
+    if (const auto energy = advice::energy_of(result); energy && allowance.is_full()) {
         needs.items.push_back(energy_fact(*energy));
     }
     Document section;
@@ -250,7 +263,7 @@ Facts caveats(const Findings& findings, const Allowance& allowance) {
         }
     }
     Fact defaults{"Defaults"};
-    if (findings.workload.gpus.empty()) {
+    if (findings.workload.gpus.empty() && result.cannot_tell.empty()) {
         defaults.lines.push_back("no GPU was named, so these are common ones: try " +
                                  code("--gpu NAME") + " or " + code("--gpu all"));
     }

@@ -41,6 +41,9 @@ Document titled(const std::string& title, Table table, bool with_heading = true)
 }
 
 Cell short_verdict(const study::Result& result) {
+    if (result.impossible || !result.cannot_tell.empty()) {
+        return muted(result.impossible ? "no such machine" : "cannot tell");
+    }
     // By Verdict.
     constexpr std::array words{"GPU", "CPU-only", "too close", "VRAM exceeded"};
     return Text(words.at(static_cast<std::size_t>(result.verdict)), tone_of(result.verdict));
@@ -79,7 +82,8 @@ Document ranking_section(const Findings& findings, const Allowance& allowance) {
                  number_column("vram", "VRAM used"),
                  {"bound", "Limited by"}}};
     if (prices) {
-        table.columns.push_back(number_column("cost", "Cost a job"));
+        table.columns.push_back(
+            number_column("cost", "Cost a job", findings.workload.decision.currency));
     }
     if (allowance.is_full()) {
         table.columns.push_back(number_column("energy", "Energy at most", "J"));
@@ -174,7 +178,8 @@ Document doubts_section(const study::Result& result) {
                  {"measurement", "What would settle it"}}};
     for (const study::Doubt& doubt : result.doubts) {
         if (doubt.share >= slight) {
-            table.rows.push_back({doubt.name, format_percent(doubt.share), doubt.measurement});
+            table.rows.push_back(
+                {doubt.name, format_percent(doubt.share), sentence(doubt.measurement)});
         }
     }
     return titled("What widens the interval", std::move(table));

@@ -1,5 +1,9 @@
 #include "report/answer_sections.hpp"
 
+#include "gpuadvise/core/format.hpp"
+#include "gpuadvise/report/escape.hpp"
+#include "gpuadvise/report/values.hpp"
+#include <algorithm>
 #include <map>
 
 namespace gpuadvise::report {
@@ -54,6 +58,46 @@ std::array<NamedProfile, 5> profiles_of(const Findings& findings, const study::R
              {"link", "Link", &result.link()},
              {"cpu_runtime", "CPU runtime", &findings.runtimes.cpu},
              {"gpu_runtime", "GPU runtime", &findings.runtimes.gpu}}};
+}
+
+Document costliest_section(const Findings& findings) {
+    constexpr std::size_t most = 10;
+    constexpr std::size_t source_width = 48;
+    const study::Result& result = findings.answer.results.front();
+    if (result.working.empty()) {
+        return {};
+    }
+    std::vector<study::LineCost> lines = result.lines;
+    for (std::size_t at = 0; at < result.stages.size() && result.lines.empty(); ++at) {
+        const study::StageResult& stage = result.stages[at];
+        const auto& declared = findings.workload.stages;
+        lines.push_back({stage.name, at < declared.size() ? declared[at].source : "",
+                         stage.cpu.seconds, stage.gpu.seconds});
+    }
+    const auto share = [](double part, const Interval& whole) {
+        return std::min(1.0, part / whole.mid);
+    };
+    std::ranges::stable_sort(lines, std::greater{}, [&](const study::LineCost& line) {
+        return std::max(share(line.cpu_seconds, result.cpu_seconds),
+                        share(line.gpu_seconds, result.gpu_seconds));
+    });
+    lines.resize(std::min(most, lines.size()));
+    Table table{{{"at", "Line"},
+                 number_column("cpu_seconds", "CPU"),
+                 number_column("cpu_share", "Share"),
+                 number_column("gpu_seconds", "GPU"),
+                 number_column("gpu_share", "Share")}};
+    if (std::ranges::any_of(lines, [](const auto& line) { return !line.source.empty(); })) {
+        table.columns.push_back({"source", "Code"});
+    }
+    for (const study::LineCost& line : lines) {
+        table.rows.push_back({line.at, format_seconds(line.cpu_seconds, 2),
+                              format_percent(share(line.cpu_seconds, result.cpu_seconds)),
+                              format_seconds(line.gpu_seconds, 2),
+                              format_percent(share(line.gpu_seconds, result.gpu_seconds)),
+                              code(shorten(line.source, source_width))});
+    }
+    return Document().add(Heading{"The costliest lines"}).add(std::move(table));
 }
 
 Document working_section(const Findings& findings) {

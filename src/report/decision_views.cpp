@@ -73,16 +73,15 @@ json::Value readings_json(const advice::ConditionOutcome& outcome) {
     return values;
 }
 
-json::Value scenarios_json(const workload::Decision& decision,
-                           const advice::DecisionAnswer& decided) {
+json::Value scenarios_json(const advice::DecisionAnswer& decided) {
     json::Value scenarios = json::array();
     for (const advice::ScenarioAnswer& scenario : decided.scenarios) {
         json::Value results = json::array();
         for (const study::Result& result : scenario.results) {
             results.items.push_back(summary_json(result));
-            if (decision.price_per_hour) {
+            if (!scenario.prices.empty()) {
                 std::vector<Cell> costs;
-                add_cost_cells(costs, decision, result);
+                add_cost_cells(costs, scenario.prices[results.items.size() - 1], result);
                 results.items.back().set(
                     "cost", json::object({{"cpu", *costs[0].value}, {"gpu", *costs[1].value}}));
             }
@@ -121,13 +120,21 @@ json::Value revisit_json(const workload::Decision& decision, const advice::Revis
 Table scenarios_table(const workload::Decision& decision, const advice::DecisionAnswer& decided) {
     Table table{
         {{"scenario", "Upgrade path"}, {"gpu", "GPU"}, ratio_column(), {"verdict", "Verdict"}}};
-    add_cost_columns(table, decision);
+    const bool priced =
+        std::ranges::any_of(decided.scenarios, [](const auto& one) { return !one.prices.empty(); });
+    if (priced) {
+        add_cost_columns(table, decision.currency);
+    }
     table.columns.push_back({"note", "Effort"});
     for (const advice::ScenarioAnswer& scenario : decided.scenarios) {
-        for (const study::Result& result : scenario.results) {
+        for (std::size_t at = 0; at < scenario.results.size(); ++at) {
+            const study::Result& result = scenario.results[at];
             table.rows.push_back({scenario.name, profile_cell(*result.gpu),
                                   ratio_cell(result.speedup), verdict_cell(result)});
-            add_cost_cells(table.rows.back(), decision, result);
+            if (!scenario.prices.empty()) {
+                add_cost_cells(table.rows.back(), scenario.prices[at], result);
+            }
+            table.rows.back().resize(table.columns.size() - 1);
             table.rows.back().emplace_back(scenario.note);
         }
     }
@@ -191,15 +198,16 @@ Document decision_sections(const workload::Decision& decision, const study::Answ
     if (brief) {
         for (advice::ScenarioAnswer& scenario : decided.scenarios) {
             scenario.results.resize(1);
+            scenario.prices.clear();
         }
         std::erase_if(decided.baselines, [](const auto& baseline) { return baseline.result > 0; });
     }
     if (!decided.scenarios.empty()) {
-        const workload::Decision without_prices;
+
         if (!brief) {
             document.add(Heading{"Scenarios"});
         }
-        document.add(scenarios_table(brief ? without_prices : decision, decided));
+        document.add(scenarios_table(decision, decided));
     }
     if (!decided.baselines.empty()) {
         Table baselines = baselines_table(answer, decided);
@@ -266,7 +274,7 @@ void add_decision_json(json::Value& object, const workload::Decision& decision,
                    json::string(*decision.choice == workload::Choice::gpu ? "gpu" : "cpu-only"));
     }
     if (!decided.scenarios.empty()) {
-        object.set("scenarios", scenarios_json(decision, decided));
+        object.set("scenarios", scenarios_json(decided));
     }
     if (!decided.baselines.empty()) {
         json::Value baselines = to_json(baselines_table(answer, decided));

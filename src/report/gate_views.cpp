@@ -7,9 +7,11 @@
 
 #include <fmt/core.h>
 
+#include "report/parts.hpp"
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <map>
 
 namespace gpuadvise::report {
 namespace {
@@ -55,14 +57,12 @@ Document checked_file_document(const CheckedFile& file) {
     document.add(Heading{code(file.path) + ": " + Text(worst.data, worst.tone), 3});
     Facts facts;
     for (const CheckFinding& finding : file.findings) {
-        facts.items.push_back({words_for(finding.severity).label, {finding.text}});
+        facts.items.push_back({words_for(finding.severity).label, {sentence(finding.text)}});
     }
     if (file.findings.empty()) {
         facts.items.push_back({"Note", {nothing_checked}});
     }
-    for (const std::string& warning : file.record.answer.warnings) {
-        facts.items.push_back({"Note", {warning}});
-    }
+
     document.add(std::move(facts));
     if (const advice::RevisitOnGpu* nearest = file.record.decided.revisit.nearest()) {
         document.add(revisit_table(file.record.workload.decision, {{*nearest}}));
@@ -140,10 +140,32 @@ std::string path_in_workspace(const std::string& path, const std::string& worksp
 struct Annotator {
     std::string workspace;
     std::string commands;
+    std::map<Severity, std::vector<std::string>> messages; ///< all of each level, shown or not
+
+    /// GitHub shows ten annotations of each level for a step, so the tenth holds all the rest.
+    static constexpr std::size_t most_shown = 9;
+
+    std::string finish() {
+        for (const auto& [severity, all] : messages) {
+            std::string rest;
+            for (std::size_t at = most_shown; at < all.size(); ++at) {
+                rest += (rest.empty() ? "" : "\n") + all[at];
+            }
+            if (!rest.empty()) {
+                commands += fmt::format("::{} title={} more::{}\n", words_for(severity).annotation,
+                                        all.size() - most_shown, annotation_text(rest, ""));
+            }
+        }
+        return std::move(commands);
+    }
 
     /// Without a place in a file, the annotation is about all of `path`.
     void add(Severity severity, const std::string& path, const Place& place,
              const std::string& title, const std::string& message) {
+        messages[severity].push_back((path.empty() ? "" : path + ": ") + message);
+        if (messages[severity].size() > most_shown) {
+            return;
+        }
         std::string where;
         if (!path.empty()) {
             where = "file=" + annotation_text(path_in_workspace(path, workspace), ":,") + ",";
@@ -261,7 +283,7 @@ std::string check_annotations(const std::vector<CheckedFile>& files, const std::
             annotator.add(Severity::pass, file.path, {}, "Moved since the earlier answer", lines);
         }
     }
-    return annotator.commands;
+    return annotator.finish();
 }
 
 std::string error_annotations(const InputError& error, const std::string& workspace) {
@@ -273,7 +295,7 @@ std::string error_annotations(const InputError& error, const std::string& worksp
         annotator.add(Severity::failure, in_file ? fault.place.source->name : "", fault.place,
                       "Bad input", fault.message + (fault.fix.empty() ? "" : "\n" + fault.fix));
     }
-    return annotator.commands;
+    return annotator.finish();
 }
 
 } // namespace gpuadvise::report

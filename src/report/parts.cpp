@@ -6,6 +6,29 @@
 
 namespace gpuadvise::report {
 
+Text sentence(std::string_view text, Tone tone) {
+    Text whole;
+    while (true) {
+        const std::size_t open = text.find('`');
+        const std::size_t close = open == std::string_view::npos ? open : text.find('`', open + 1);
+        if (close == std::string_view::npos) {
+            return whole + Text(std::string(text), tone);
+        }
+        whole += Text(std::string(text.substr(0, open)), tone) +
+                 code(std::string(text.substr(open + 1, close - open - 1)));
+        text.remove_prefix(close + 1);
+    }
+}
+
+std::string job_title(const workload::Workload& workload) {
+    const Source* file = workload.document ? workload.document->place.source.get() : nullptr;
+    if (!workload.name.empty() || file == nullptr || file->name == "<stdin>") {
+        return workload.name;
+    }
+    const std::string name = file->name.substr(file->name.rfind('/') + 1);
+    return name.substr(0, name.rfind('.'));
+}
+
 Bar time_bar(const study::Result& result) {
     const model::Breakdown& parts = result.breakdown;
     return {"GPU time",
@@ -48,6 +71,10 @@ std::string count_of(double count, std::string_view noun, std::string_view plura
 
 std::string count_of(std::size_t count, std::string_view noun) {
     return count_of(static_cast<double>(count), noun);
+}
+
+std::string money(double amount, const std::string& currency, int digits) {
+    return format_number(amount, digits) + (currency.empty() ? "" : " " + currency);
 }
 
 json::Value strings_json(const std::vector<std::string>& words) {

@@ -5,6 +5,8 @@
 #include "report/panels.hpp"
 #include "report/parts.hpp"
 
+#include "gpuadvise/report/escape.hpp"
+#include "study/alternatives.hpp"
 #include <algorithm>
 
 namespace gpuadvise::report {
@@ -16,9 +18,10 @@ constexpr double bar_height = 22;
 
 /// The segments side by side, with their names inside where there is room and `named` asks.
 void draw_segments(svg::Canvas& canvas, const svg::Box& box, const Bar& bar, bool named) {
-    const svg::Font font{12, "#000000", svg::Anchor::middle};
+
     double left = box.left;
     for (const Share& share : shares_of(bar, 0)) {
+        const svg::Font font{12, web_colour_of_text_on(share.colour), svg::Anchor::middle};
         const double right = left + share.share * (box.right - box.left);
         canvas.box({left, box.top, right, box.bottom}, web_colour(share.colour));
         if (named && svg::text_width(share.legend, font) + 8 < right - left) {
@@ -33,7 +36,7 @@ svg::Box draw_total(svg::Canvas& canvas, double top, const svg::Scale& scale, co
                     const Interval& seconds, const std::string& machine) {
     const std::string time = format_time(seconds);
     canvas.text({bars_left, top + 14}, time, {.bold = true});
-    const double name_left = bars_left + std::max(170.0, svg::text_width(time) + 30);
+    const double name_left = bars_left + std::max(150.0, svg::text_width(time) + 24);
     canvas.text({name_left, top + 14}, svg::fitted(machine, bars_right - name_left),
                 {.colour = svg::faint_ink});
     const svg::Box box{bars_left, top + svg::line_height,
@@ -102,12 +105,19 @@ std::string breakdown_svg(const study::Result& result) {
 
 std::string overview_svg(const study::Result& result, const std::string& title) {
     svg::Canvas canvas;
-    double top = canvas.heading(svg::margin, result.text(), 22);
-    const std::string subtitle = "Speed-up " + speedup_cell(result.speedup).text.plain() +
-                                 (result.fits() ? "" : " if streamed") +
-                                 (title.empty() ? "" : " · " + title);
-    canvas.text({svg::margin, top + 13}, svg::fitted(subtitle, bars_right - svg::margin),
+    double top = title.empty() ? svg::margin : canvas.heading(svg::margin, title, 15);
+    top = canvas.heading(top, result.text(), 20);
+    if (!result.cannot_tell.empty()) {
+        return canvas.finish(canvas.note(top, result.cannot_tell), result.text());
+    }
+    canvas.text({svg::margin, top + 13},
+                "Speed-up " + speedup_cell(result.speedup).text.plain() +
+                    (result.fits() ? "" : " if streamed"),
                 {.colour = svg::faint_ink});
+    for (const std::string& warning : study::leading_warnings(result)) {
+        top = canvas.note(top + svg::line_height, printable("Warning: " + warning)) -
+              svg::line_height;
+    }
     top = draw_breakdown(canvas, top + svg::line_height + 14, result);
     top = draw_roofline(canvas, top + 22, result);
     return canvas.finish(top, result.text() + ": the time breakdown and the roofline");

@@ -16,9 +16,9 @@ namespace {
 
 constexpr std::size_t numbered_stages = 12;
 constexpr std::size_t plotted_stages = 500; ///< more would only darken the same spots
-constexpr double roofline_left = svg::margin + 106;
+constexpr double roofline_left = svg::margin + 98;
 constexpr double roofline_right = svg::page_width - svg::margin;
-constexpr double roofline_height = 320;
+constexpr double roofline_height = 260;
 
 struct Roof {
     double peak = 0;
@@ -104,11 +104,9 @@ double draw_machine_legend(svg::Canvas& canvas, double top, const Machines& mach
         canvas.line({{svg::margin, middle}, {svg::margin + 30, middle}}, {machine.colour(), 2.5});
         canvas.mark({svg::margin + 15, middle}, 5.5, machine.is_gpu, machine.colour());
         canvas.text({svg::margin + 38, top + 14},
-                    svg::fitted(machine.name,
-                                roofline_right - svg::margin - 60 - svg::text_width(figures)));
-        canvas.text({roofline_right, top + 14}, figures,
-                    {.colour = svg::faint_ink, .anchor = svg::Anchor::end});
-        top += svg::line_height;
+                    svg::fitted(machine.name, roofline_right - svg::margin - 38));
+        canvas.text({svg::margin + 38, top + 30}, figures, {12, svg::faint_ink});
+        top += svg::line_height + 16;
     }
     return top;
 }
@@ -124,7 +122,7 @@ bool are_named(const std::vector<WeighedStage>& stages) {
 std::string dot_label(const std::vector<WeighedStage>& stages, std::size_t rank) {
     const study::StageResult& stage = *stages[rank].stage;
     return are_named(stages)
-               ? svg::fitted(stage.name, 170) + (stage.on_host ? " (on the host)" : "")
+               ? svg::fitted(stage.name, 120) + (stage.on_host ? " (on the host)" : "")
                : std::to_string(rank + 1);
 }
 
@@ -153,8 +151,8 @@ void draw_dots(svg::Canvas& canvas, const Machines& machines,
 
 double draw_stage_legend(svg::Canvas& canvas, double top, const std::vector<WeighedStage>& stages) {
     const std::size_t shown = std::min(stages.size(), numbered_stages);
-    const std::size_t rows = (shown + 2) / 3;
-    const double column_width = (roofline_right - svg::margin) / 3;
+    const std::size_t rows = (shown + 1) / 2;
+    const double column_width = (roofline_right - svg::margin) / 2;
     for (std::size_t rank = 0; rank < shown; ++rank) {
         const study::StageResult& stage = *stages[rank].stage;
         const std::size_t column = rank / rows;
@@ -184,8 +182,7 @@ double draw_roofline_notes(svg::Canvas& canvas, double top, const Machines& mach
     } else if (stages > numbered_stages) {
         notes += " Small marks: " + count_of(stages - numbered_stages, "lighter stage") + ".";
     }
-    canvas.text({svg::margin, top + 16}, notes, {12, svg::faint_ink});
-    return top + svg::line_height;
+    return canvas.note(top, notes);
 }
 
 } // namespace

@@ -13,9 +13,11 @@
 namespace gpuadvise::report {
 namespace {
 
-constexpr double sweep_left = svg::margin + 80;
-constexpr double sweep_right = svg::page_width - svg::margin - 24;
-constexpr double sweep_height = 340;
+constexpr double sweep_left = svg::margin + 72;
+constexpr double sweep_right = svg::page_width - svg::margin - 16;
+constexpr double sweep_height = 300;
+constexpr std::size_t most_named_curves = 6;
+constexpr std::size_t most_faint_curves = 250;
 
 struct SweepAxes {
     svg::Scale x;
@@ -128,22 +130,47 @@ void draw_speedup_lines(svg::Canvas& canvas, const SweepAxes& axes, double min_s
 
 double draw_curve_legend(svg::Canvas& canvas, double top, const Curve& curve,
                          std::string_view colour, const std::string& crossing) {
-    constexpr double first_mark = svg::page_width - svg::margin - 370;
-    constexpr double second_mark = first_mark + 190;
+    constexpr double left = svg::margin + 38;
     canvas.line({{svg::margin, top + 10}, {svg::margin + 30, top + 10}}, {colour, 2.5});
-    canvas.text({svg::margin + 38, top + 14},
-                svg::fitted(curve.name, first_mark - svg::margin - 56));
+    canvas.text({left, top + 14}, svg::fitted(curve.name, svg::page_width - svg::margin - left));
+    double x = left;
+    const auto remark = [&](bool square, const std::string& text) {
+        canvas.mark({x + 5, top + 26}, 4.5, square, colour);
+        canvas.text({x + 14, top + 30}, text, {12, svg::faint_ink});
+        x += 200;
+    };
     if (crosses(curve)) {
-        canvas.mark({first_mark, top + 10}, 6, false, colour);
-        canvas.text({first_mark + 12, top + 14},
-                    crossing + " " + format_number(*curve.break_even, 2));
+        remark(false, crossing + " " + format_number(*curve.break_even, 2));
     }
     if (meets_wall(curve)) {
-        canvas.mark({second_mark, top + 10}, 5.5, true, colour);
-        canvas.text({second_mark + 12, top + 14},
-                    "fits up to " + format_number(*curve.largest_fit, 2));
+        remark(true, "fits up to " + format_number(*curve.largest_fit, 2));
     }
-    return top + svg::line_height;
+    return top + svg::line_height + (x > left ? 16 : 0);
+}
+
+/// The curves that get a colour and a name. Neighbours in a ranking lie on top of each other, so
+/// these are spread over all of it.
+std::vector<Curve> named_curves(const std::vector<Curve>& all) {
+    const std::size_t count = std::min(all.size(), most_named_curves);
+    std::vector<Curve> named;
+    named.reserve(count);
+    for (std::size_t i = 0; i < count; ++i) {
+        named.push_back(all[i * (all.size() - 1) / std::max<std::size_t>(1, count - 1)]);
+    }
+    return named;
+}
+
+/// As far as each fits, since hundreds of cliffs would hide the rest.
+void draw_faint_curves(svg::Canvas& canvas, const std::vector<Curve>& all, const SweepAxes& axes) {
+    for (std::size_t i = 0; i < all.size(); i += 1 + all.size() / most_faint_curves) {
+        std::vector<svg::Point> line;
+        for (const CurvePoint& point : all[i].points) {
+            if (!meets_wall(all[i]) || point.x <= *all[i].largest_fit) {
+                line.push_back({axes.x(point.x), axes.y(point.y.mid)});
+            }
+        }
+        canvas.line(line, {svg::rule, 0.8});
+    }
 }
 
 /// Millions as people type them after --over: 1e6, 2.5e7.
@@ -162,14 +189,13 @@ std::string_view curve_colour(std::size_t position) {
 } // namespace
 
 std::string sweep_svg(const SweepPlot& plot) {
-    const std::span curves(plot.curves.data(),
-                           std::min<std::size_t>(plot.curves.size(), colour_count));
+    const std::vector<Curve> curves = named_curves(plot.curves);
     const std::string subject = plot.seconds ? "Time" : "Speed-up";
     const std::string crossing = plot.seconds ? "crosses at" : "break-even at";
     const std::string description = subject + " over " + shorten(plot.x_label, 80);
     svg::Canvas canvas;
     double top = canvas.heading(svg::margin, plot.title.empty() ? description : plot.title, 17);
-    const SweepAxes axes = sweep_axes(plot, curves, top + 10);
+    const SweepAxes axes = sweep_axes(plot, plot.curves, top + 10);
     const auto time_tick =
         +[](double tick) { return tick < 1 ? format_seconds(tick, 2) : size_tick(tick) + " s"; };
     const auto speedup_tick = +[](double tick) { return format_speedup(tick); };
@@ -179,10 +205,14 @@ std::string sweep_svg(const SweepPlot& plot) {
     const bool alone = curves.size() == 1;
     if (alone && meets_wall(curves[0])) {
         canvas.box({axes.x(*curves[0].largest_fit), axes.y.to, axes.x.to, axes.y.from},
-                   web_colour(3), 0.1);
+                   svg::faint_ink, 0.1);
     }
-    for (std::size_t i = 0; i < curves.size(); ++i) {
-        draw_band(canvas, curves[i], axes, curve_colour(i), curves.size() > 3 ? 0.1 : 0.2);
+    if (plot.curves.size() > curves.size()) {
+        draw_faint_curves(canvas, plot.curves, axes);
+    }
+    const std::size_t bands = curves.size() > 3 ? 1 : curves.size();
+    for (std::size_t i = 0; i < bands; ++i) {
+        draw_band(canvas, curves[i], axes, curve_colour(i), 0.2);
     }
 
     if (alone && meets_wall(curves[0])) {
@@ -200,15 +230,15 @@ std::string sweep_svg(const SweepPlot& plot) {
         draw_speedup_lines(canvas, axes, plot.min_speedup);
     }
 
-    std::string notes = "Bands are 80% intervals.";
+    std::string notes = bands < curves.size() ? "The band is the first curve's 80% interval."
+                                              : "Bands are 80% intervals.";
     if (std::any_of(curves.begin(), curves.end(), meets_wall)) {
         notes += " Past the memory wall (dashed) the job is streamed through the GPU.";
     }
     if (plot.curves.size() > curves.size()) {
-        notes += " Not drawn: " + count_of(plot.curves.size() - curves.size(), "more curve") + ".";
+        notes += " In grey: " + count_of(plot.curves.size() - curves.size(), "more curve") + ".";
     }
-    canvas.text({svg::margin, top + 16}, notes, {12, svg::faint_ink});
-    return canvas.finish(top + svg::line_height, description);
+    return canvas.finish(canvas.note(top, notes), description);
 }
 
 } // namespace gpuadvise::report

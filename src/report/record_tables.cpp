@@ -45,6 +45,14 @@ constexpr std::array<TimePart, 8> time_parts{{
     {"start_up_seconds", "Start-up", [](Parts parts) { return parts.start_up; }, false},
 }};
 
+/// Of a type narrower than fp64. 16-bit work is mostly matrix products, which tensor cores run.
+double rated_flops(const profiles::Gpu& gpu, DType precision) {
+    if (precision == DType::fp16) {
+        return std::max(gpu.fp16, gpu.fp16_tensor);
+    }
+    return precision == DType::bf16 ? std::max(gpu.fp32, gpu.bf16_tensor) : gpu.fp32;
+}
+
 Cell fits_cell(const study::Result& result) {
     if (result.fits() && result.batch_capped) {
         return {"in batches of " + format_count(result.batch_size.gpu), json::boolean(true)};
@@ -73,20 +81,17 @@ Cell yes_no_cell(bool yes) {
     return {yes ? "yes" : "no", json::boolean(yes)};
 }
 
-void add_cost_columns(Table& table, const workload::Decision& decision) {
-    if (decision.price_per_hour) {
-        table.columns.push_back(number_column("cpu_cost", "CPU cost", "per job"));
-        table.columns.push_back(number_column("gpu_cost", "GPU cost", "per job"));
-    }
+void add_cost_columns(Table& table, const std::string& currency) {
+    const std::string unit = currency.empty() ? "per job" : currency + " per job";
+    table.columns.push_back(number_column("cpu_cost", "CPU cost", unit));
+    table.columns.push_back(number_column("gpu_cost", "GPU cost", unit));
 }
 
-void add_cost_cells(std::vector<Cell>& row, const workload::Decision& decision,
+void add_cost_cells(std::vector<Cell>& row, const workload::Prices& prices,
                     const study::Result& result) {
-    if (decision.price_per_hour) {
-        const advice::Cost cost = advice::cost_of(result, *decision.price_per_hour);
-        row.push_back(Unit{}.cell(cost.cpu));
-        row.push_back(Unit{}.cell(cost.gpu));
-    }
+    const advice::Cost cost = advice::cost_of(result, prices);
+    row.push_back(Unit{}.cell(cost.cpu));
+    row.push_back(Unit{}.cell(cost.gpu));
 }
 
 Table record_verdict_table(const Record& record) {
@@ -98,41 +103,69 @@ Table record_verdict_table(const Record& record) {
                  number_column("cpu_seconds", "CPU time", unit.name),
                  number_column("gpu_seconds", "GPU time", unit.name),
                  {"bound", "Limited by"}}};
-    add_cost_columns(table, record.workload.decision);
+    const auto& prices = record.workload.decision.price_per_hour;
+    if (prices) {
+        add_cost_columns(table, record.workload.decision.currency);
+    }
     for (const study::Result& result : results) {
         table.rows.push_back({profile_cell(*result.gpu), verdict_cell(result),
                               ratio_cell(result.speedup), unit.cell(result.cpu_seconds),
                               unit.cell(result.gpu_seconds), record_bound_cell(result)});
-        add_cost_cells(table.rows.back(), record.workload.decision, result);
+        if (prices) {
+            add_cost_cells(table.rows.back(), *prices, result);
+        }
     }
     return table;
 }
 
-Table record_hardware_table(const Record& record) {
+Table record_hardware_table(const Record& record, bool with_fp64) {
     const Unit teraflops{"TFLOP/s", 1e12};
-    const Unit gibibytes{"GiB", 1U << 30U}; // as cards are sold
-    Table table{{{"device", "Device"},
-                 number_column("fp64_flops", "FP64", teraflops.name),
-                 number_column("fp64_multiple_of_cpu", "FP64 against the CPU", "x"),
-                 number_column("fp64_ratio", "FP64:FP32"),
-                 number_column("bandwidth", "Bandwidth", gigabytes_a_second.name),
-                 number_column("memory_bytes", "VRAM", gibibytes.name),
-                 {"link", "Link"}}};
+    const Unit gigabytes{"GB", 1e9};
     const profiles::Cpu& cpu = *record.answer.results.front().cpu;
+    const bool doubles = record.answer.results.front().uses_fp64;
+    const DType precision =
+        record.workload.precision == DType::fp64 ? DType::fp32 : record.workload.precision;
+    // A vector register holds twice as many singles as doubles, and 16-bit types are widened.
+    const double cpu_peak = 2 * cpu.fp64_peak();
+
+    Table table{{{"device", "Device"}}};
     Cell cpu_name = profile_cell(cpu);
     cpu_name.text += cpu.sockets > 1 ? " (" + format_count(cpu.sockets) + " CPUs)" : " (CPU)";
-    // A vector register holds twice as many singles as doubles.
-    table.rows.push_back({cpu_name, teraflops.cell(cpu.fp64_peak(), 2), Unit{}.cell(1.0),
-                          fp64_ratio_cell(0.5),
-                          gigabytes_a_second.cell(cpu.sockets * cpu.bandwidth)});
+    table.rows.push_back({cpu_name});
     for (const study::Result& result : record.answer.results) {
-        const profiles::Gpu& gpu = *result.gpu;
-        table.rows.push_back({profile_cell(gpu), teraflops.cell(gpu.fp64),
-                              Unit{}.cell(gpu.fp64 / cpu.fp64_peak(), 2),
-                              fp64_ratio_cell(gpu.fp64_ratio),
-                              gigabytes_a_second.cell(gpu.bandwidth, 4), gibibytes.cell(gpu.memory),
-                              result.link().name});
+        table.rows.push_back({profile_cell(*result.gpu)});
     }
+    const auto add = [&](Column column, Cell of_cpu, const auto& of_gpu) {
+        table.columns.push_back(std::move(column));
+        table.rows.front().push_back(std::move(of_cpu));
+        for (std::size_t at = 1; at < table.rows.size(); ++at) {
+            table.rows[at].push_back(of_gpu(record.answer.results[at - 1]));
+        }
+    };
+    using Of = const study::Result&;
+    if (!doubles) {
+        const std::string name =
+            precision == DType::fp32 ? "FP32" : (precision == DType::fp16 ? "FP16" : "BF16");
+        add(number_column("flops", "Rated " + name, teraflops.name), teraflops.cell(cpu_peak, 2),
+            [&](Of one) { return teraflops.cell(rated_flops(*one.gpu, precision)); });
+        add(number_column("multiple_of_cpu", name + " against the CPU", "x"), Unit{}.cell(1.0),
+            [&](Of one) { return Unit{}.cell(rated_flops(*one.gpu, precision) / cpu_peak, 2); });
+    }
+    if (doubles || with_fp64) {
+        add(number_column("fp64_flops", "Rated FP64", teraflops.name),
+            teraflops.cell(cpu.fp64_peak(), 2),
+            [&](Of one) { return teraflops.cell(one.gpu->fp64); });
+        add(number_column("fp64_multiple_of_cpu", "FP64 against the CPU", "x"), Unit{}.cell(1.0),
+            [&](Of one) { return Unit{}.cell(one.gpu->fp64 / cpu.fp64_peak(), 2); });
+        add(number_column("fp64_ratio", "FP64:FP32"), fp64_ratio_cell(0.5),
+            [](Of one) { return fp64_ratio_cell(one.gpu->fp64_ratio); });
+    }
+    add(number_column("bandwidth", "Rated bandwidth", gigabytes_a_second.name),
+        gigabytes_a_second.cell(cpu.sockets * cpu.bandwidth),
+        [](Of one) { return gigabytes_a_second.cell(one.gpu->bandwidth, 4); });
+    add(number_column("memory_bytes", "VRAM", gigabytes.name), {},
+        [&](Of one) { return gigabytes.cell(one.gpu->memory); });
+    add({"link", "Link"}, {}, [](Of one) { return Cell(one.link().name); });
     return table;
 }
 

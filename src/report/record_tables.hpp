@@ -10,7 +10,8 @@
 namespace gpuadvise::report {
 
 Table record_verdict_table(const Record& record);
-Table record_hardware_table(const Record& record);
+/// In the job's precision. For programs, `with_fp64` keeps those columns in any case.
+Table record_hardware_table(const Record& record, bool with_fp64);
 Table record_transfer_table(const Record& record);
 Table record_breakdown_table(const Record& record);
 Table record_memory_table(const Record& record);
@@ -22,9 +23,8 @@ Cell profile_cell(const profiles::Profile& part); ///< its name, with its id as 
 Column ratio_column(std::string title = "Speed-up");
 Cell ratio_cell(const Interval& speedup); ///< 1.5 (1.3–1.7)
 Cell yes_no_cell(bool yes);
-/// Two columns, if there are prices.
-void add_cost_columns(Table& table, const workload::Decision& decision);
-void add_cost_cells(std::vector<Cell>& row, const workload::Decision& decision,
+void add_cost_columns(Table& table, const std::string& currency);
+void add_cost_cells(std::vector<Cell>& row, const workload::Prices& prices,
                     const study::Result& result);
 
 /// The largest of `value(result)`, which chooses a column's unit.

@@ -91,6 +91,14 @@ json::Value part_json(const study::Doubt& doubt) {
                          {"measurement", json::string(doubt.measurement)}});
 }
 
+json::Value part_json(const study::Alternative& other) {
+    return json::object({{"key", json::string(other.key)},
+                         {"text", json::string(other.text)},
+                         {"set", to_json(other.set)},
+                         {"verdict", word_json(name_of(other.verdict))},
+                         {"speedup", to_json(other.speedup)}});
+}
+
 json::Value part_json(const study::Working& line) {
     return json::object({{"section", json::string(line.section)},
                          {"label", json::string(line.label)},
@@ -180,6 +188,10 @@ json::Value to_json(const study::Result& result) {
     whole.set("stages", parts_json(result.stages));
     whole.set("copies", parts_json(result.copies));
     whole.set("doubts", parts_json(result.doubts));
+    whole.set("cannot_tell",
+              result.cannot_tell.empty() ? json::Value() : json::string(result.cannot_tell));
+    whole.set("impossible", json::boolean(result.impossible));
+    whole.set("alternatives", parts_json(result.alternatives));
     whole.set("assumptions", parts_json(result.assumptions));
     whole.set("warnings", parts_json(result.warnings));
     if (!result.working.empty()) {

@@ -4,6 +4,7 @@
 #include "gpuadvise/report/escape.hpp"
 #include "gpuadvise/report/values.hpp"
 
+#include "report/parts.hpp"
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -118,7 +119,7 @@ json::Value texts_json(const std::vector<std::string>& texts) {
 
 void add_sweep_warnings(Document& document, const std::vector<std::string>& warnings) {
     for (const std::string& warning : warnings) {
-        document.add(Paragraph{Text("Note: ", Tone::caution) + warning});
+        document.add(Paragraph{Text("Note: ", Tone::caution) + sentence(warning)});
     }
 }
 

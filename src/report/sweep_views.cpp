@@ -113,7 +113,7 @@ Text break_even_text(const Series& series, const std::string& key) {
     if (!series.break_even) {
         return Text(best->speedup.mid > 1 ? "The GPU does not stay quicker as " + key + " grows."
                                           : "The GPU does not break even in this range.",
-                    Tone::bad) +
+                    Tone::strong) +
                peak;
     }
     if (series.smallest_fit && *series.break_even <= *series.smallest_fit) {

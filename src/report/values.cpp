@@ -136,7 +136,8 @@ Tone tone_of(study::Verdict verdict) {
     if (verdict == study::Verdict::gpu) {
         return Tone::good;
     }
-    return verdict == study::Verdict::too_close ? Tone::caution : Tone::bad;
+    // Staying on the CPU is an answer like any other, and no fault.
+    return verdict == study::Verdict::cpu_only ? Tone::plain : Tone::caution;
 }
 
 std::string format_settings(const workload::Settings& settings) {

@@ -5,6 +5,10 @@
 
 #include <fmt/core.h>
 
+#include "core/phrases.hpp"
+#include "gpuadvise/workload/trace.hpp"
+#include "study/alternatives.hpp"
+#include "workload/evidence.hpp"
 #include <algorithm>
 
 // What a reader must know before trusting a result: its assumptions and its warnings.
@@ -125,6 +129,73 @@ void warn(const Evaluation& evaluation, Result& result) {
     }
 }
 
+/// A GPU time far from the model's is of other work than the stage describes.
+void warn_of_gpu_times(const Evaluation& evaluation, Result& result) {
+    constexpr double slowest = 10;
+    constexpr double quickest = 0.25;
+    const workload::Workload& workload = evaluation.cpu.setup.workload;
+    double first = 0;
+    const std::string far = stages_where(workload, [&](std::size_t stage) {
+        const Stage& declared = workload.stages[stage];
+        if (!declared.gpu_time || declared.on_host || is_opaque(declared) ||
+            evaluation.gpu.modelled_seconds(stage) <= 0) {
+            return false;
+        }
+        const double ratio =
+            evaluation.gpu.cost_of(stage).device.seconds() / evaluation.gpu.modelled_seconds(stage);
+        const bool counts = ratio > 0 && (ratio > slowest || ratio < quickest);
+        first = counts && first == 0 ? ratio : first;
+        return counts;
+    });
+    if (!far.empty()) {
+        result.warnings.push_back(
+            fmt::format("The gpu_time of {} is {} times the model's. Check that the stage "
+                        "describes the work, and that the timing {}.",
+                        far, format_number(first, 2),
+                        first > 1 ? "leaves out compilation and copies" : "waited for the GPU"));
+    }
+}
+
+/// What the file's times and its trace were taken from.
+void add_evidence(const workload::Workload& workload, Result& result) {
+    std::vector<std::string> sizes;
+    for (const workload::Setting& size : workload::timed_at(workload)) {
+        const auto now = workload.params.find(size.key);
+        if (now != workload.params.end() && workload.as_timed &&
+            workload.as_timed->params.at(size.key) != now->second) {
+            sizes.push_back(size.key + " = " +
+                            format_number(workload.as_timed->params.at(size.key), 7));
+        }
+    }
+    if (!sizes.empty()) {
+        result.assumptions.push_back("the times taken at " + phrases::listed(sizes) +
+                                     " grow as the model says");
+        const std::string unscaled = stages_where(workload, [&](std::size_t index) {
+            const Stage& stage = workload.stages[index];
+            return is_opaque(stage) && stage.cpu_time && stage.cpu_time->high.expression.empty() &&
+                   stage.reads.empty() && stage.writes.empty() && !workload.items &&
+                   !workload.traced;
+        });
+        if (!unscaled.empty()) {
+            result.warnings.push_back(
+                fmt::format("The cpu_time of {} was taken at {}, and nothing says how it grows. "
+                            "Time it again, or write it as a formula.",
+                            unscaled, phrases::listed(sizes)));
+        }
+    }
+    if (const std::vector<std::string> names = matrices_without_pattern(workload); !names.empty()) {
+        result.assumptions.push_back("a random pattern of nonzeros in " + phrases::listed(names));
+    }
+    if (workload.traced && workload.traced->stopped) {
+        result.warnings.emplace_back("The trace was stopped at its time limit, so this is only the "
+                                     "start of the job. Trace a smaller run to its end.");
+    }
+    if (workload.traced) {
+        result.warnings.insert(result.warnings.end(), workload.traced->notes.begin(),
+                               workload.traced->notes.end());
+    }
+}
+
 /// Keys that do less than the file's author will expect.
 void warn_of_idle_keys(const Evaluation& evaluation, Result& result) {
     const Setup& setup = evaluation.cpu.setup;
@@ -152,9 +223,17 @@ void warn_of_idle_keys(const Evaluation& evaluation, Result& result) {
 } // namespace
 
 void add_caveats(const Evaluation& evaluation, Result& result) {
+    if (!result.cannot_tell.empty()) {
+        result.warnings.push_back(result.cannot_tell);
+    }
+    if (result.impossible) {
+        result.warnings.push_back(no_such_machine(result));
+    }
     assume_speedups(evaluation, result.assumptions);
+    add_evidence(evaluation.cpu.setup.workload, result);
     assume_work(evaluation, result);
     warn(evaluation, result);
+    warn_of_gpu_times(evaluation, result);
     warn_of_idle_keys(evaluation, result);
     add_hardware_caveats(evaluation, result);
 }

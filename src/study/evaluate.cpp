@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include "profiles/pairing.hpp"
+#include "study/alternatives.hpp"
 #include <algorithm>
 #include <cmath>
 
@@ -79,12 +81,19 @@ public:
         measured_.adjust_total(gpu, total);
 
         Result result{.cpu = setup_.cpu, .gpu = card};
+        result.impossible = !profiles::can_pair(*setup_.cpu, *card);
         add_times(total, fit, result);
         add_counts(total, gpu, result);
-        if (options_.details || options_.explain) {
-            const Evaluation evaluation{cpu_, gpu, stated_, measured_,
-                                        fit.exceeded ? *asked_.plan : gpu.plan()};
+        const Workload& workload = setup_.workload;
+        const bool guesses = std::ranges::any_of(
+            workload.stages, [&](const auto& stage) { return is_guessed(workload, stage); });
+        const Evaluation evaluation{cpu_, gpu, stated_, measured_,
+                                    fit.exceeded ? *asked_.plan : gpu.plan()};
+        if (options_.details || options_.explain || guesses) {
             add_details(evaluation, result);
+            withhold_if_guessed(workload, result);
+        }
+        if (options_.details || options_.explain) {
             add_caveats(evaluation, result);
             if (options_.explain) {
                 add_working(evaluation, std::move(lines), result);
@@ -135,6 +144,8 @@ private:
 
     void add_counts(const model::JobCost& total, const Version& gpu, Result& result) const {
         result.threads = setup_.threads;
+        const profiles::CpuLibrary& library = setup_.sides.cpu.runtime->cpu;
+        result.serial_library = library.grain == 0 && library.thread_work == 0;
         result.workers = {setup_.sides.cpu.workers, setup_.sides.gpu.workers};
         result.iterations = cpu_.plan().iterations;
         result.items = setup_.items;
@@ -196,6 +207,9 @@ Answer evaluate(const Workload& workload, const profiles::Catalog& catalog,
         answer.warnings.push_back(fmt::format("Skipped: the {} no fp64 rate.", names));
     }
     std::stable_sort(answer.results.begin(), answer.results.end(), ranks_before);
+    if (options.details || options.explain) {
+        add_alternatives(workload, catalog, answer.results);
+    }
     return answer;
 }
 

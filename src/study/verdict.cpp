@@ -44,8 +44,8 @@ std::string verdict_text(Verdict verdict, const Interval& speedup) {
 
 bool ranks_before(const Result& one, const Result& other) {
     const auto rank = [](const Result& result) {
-        return std::tuple(result.impossible, !result.fits(), !result.cannot_tell.empty(),
-                          -result.speedup.mid);
+        return std::tuple(result.impossible || result.refused, !result.fits(),
+                          !result.cannot_tell.empty(), -result.speedup.mid);
     };
     return rank(one) < rank(other);
 }

@@ -186,6 +186,7 @@ Comparison compare(const std::vector<Version>& versions, const std::optional<Axi
     Comparison comparison;
     for (const Version& version : versions) {
         study::Answer answer = study::evaluate(version.workload, catalog);
+        warn_of_doubts(answer.results.front(), version.name + ": ", comparison.warnings);
         comparison.versions.push_back({version.name, std::move(answer.results.front())});
         for (const std::string& warning : answer.warnings) {
             warn_once(comparison.warnings, warning);

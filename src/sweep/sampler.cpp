@@ -5,6 +5,7 @@
 #include "gpuadvise/study/evaluate.hpp"
 #include "gpuadvise/workload/read.hpp"
 
+#include "study/alternatives.hpp"
 #include <algorithm>
 #include <cmath>
 
@@ -92,6 +93,16 @@ void try_along(const Axis& axis, const std::function<void(double)>& attempt,
     if (first_error) {
         warn_once(warnings, "Skipped " + axis.key + " = " + phrases::listed(skipped) + ": " +
                                 first_error->diagnostics().front().message + ".");
+    }
+}
+
+void warn_of_doubts(const study::Result& result, const std::string& lead,
+                    std::vector<std::string>& warnings) {
+    if (!result.cannot_tell.empty()) {
+        warn_once(warnings, lead + result.cannot_tell);
+    }
+    for (const std::string& warning : study::leading_warnings(result)) {
+        warn_once(warnings, lead + warning);
     }
 }
 

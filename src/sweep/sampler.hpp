@@ -41,6 +41,10 @@ double try_near(double value, const std::function<void(double)>& attempt);
 void try_along(const Axis& axis, const std::function<void(double)>& attempt,
                std::vector<std::string>& warnings);
 
+/// Adds the warnings that could overturn a result with details, each after `lead`.
+void warn_of_doubts(const study::Result& result, const std::string& lead,
+                    std::vector<std::string>& warnings);
+
 /// Adds a warning unless it is there already, or there are too many to read.
 void warn_once(std::vector<std::string>& warnings, const std::string& warning);
 

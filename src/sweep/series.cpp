@@ -6,6 +6,9 @@
 #include "sweep/bisect.hpp"
 #include "sweep/sampler.hpp"
 
+#include "gpuadvise/study/evaluate.hpp"
+#include "profiles/pairing.hpp"
+#include "study/setup.hpp"
 #include <algorithm>
 #include <iterator>
 
@@ -13,6 +16,7 @@ namespace gpuadvise::advice {
 namespace {
 
 constexpr std::size_t most_grid_cells = 10'000;
+constexpr std::size_t most_points = 2'500'000; ///< over all GPUs; it keeps memory under 1 GiB
 
 bool point_fits(const SweepPoint& point) {
     return point.verdict != study::Verdict::vram_exceeded;
@@ -195,10 +199,13 @@ void check_axes(const std::vector<Axis>& axes) {
 /// By the best speed-up that each GPU reaches while the job fits.
 void rank_by_gpu(std::vector<Series>& all) {
     std::map<std::string, double> best;
+    const auto exists = [](const Series& series) {
+        return profiles::can_pair(*series.cpu, *series.gpu);
+    };
     for (const Series& series : all) {
         double& most = best[series.gpu->name];
         for (const SweepPoint& point : series.points) {
-            most = std::max(most, point_fits(point) ? point.speedup.mid : 0);
+            most = exists(series) ? std::max(most, point_fits(point) ? point.speedup.mid : 0) : -1;
         }
     }
     std::ranges::stable_sort(all, {}, [&](const Series& series) {
@@ -211,6 +218,14 @@ void rank_by_gpu(std::vector<Series>& all) {
 Sweep sweep(const workload::Workload& workload, const std::vector<Axis>& axes,
             const profiles::Catalog& catalog) {
     check_axes(axes);
+    const std::size_t cells =
+        axes.front().values.size() * (axes.size() > 1 ? axes.back().values.size() : 1);
+    if (cells * study::gpus_of(workload, catalog).size() > most_points) {
+        throw InputError(axes.back().place,
+                         "a sweep has a limit of " + format_count(most_points) +
+                             " points over all its GPUs",
+                         "ask for fewer values, or fewer GPUs");
+    }
     Sweep found{.axis = axes.front(), .min_speedup = workload.min_speedup};
     if (axes.size() == 1) {
         found.series = SweepRow(workload, axes.front(), catalog).run(found.warnings);
@@ -230,6 +245,14 @@ Sweep sweep(const workload::Workload& workload, const std::vector<Axis>& axes,
         try_along(second, add_row, found.warnings);
     }
     rank_by_gpu(found.series);
+    // What is in doubt about the file is in doubt at every size.
+    try {
+        warn_of_doubts(study::evaluate(workload, catalog, {.gpus = {found.series.front().gpu}})
+                           .results.front(),
+                       "", found.warnings);
+    } catch (const InputError&) {
+        return found; // the file has no answer at its own size, which the sweep did not ask for
+    }
     return found;
 }
 

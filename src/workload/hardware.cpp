@@ -12,7 +12,7 @@ struct HardwareFigure {
 };
 
 /// Profiles know no params, so expressions in these figures are worked out before they get there.
-constexpr std::array<HardwareFigure, 15> hardware_figures{{
+constexpr std::array<HardwareFigure, 17> hardware_figures{{
     {"sockets", Dimension::count},
     {"cores", Dimension::count},
     {"threads_per_core", Dimension::count},
@@ -27,6 +27,8 @@ constexpr std::array<HardwareFigure, 15> hardware_figures{{
     {"l3", Dimension::bytes},
     {"memory", Dimension::bytes},
     {"memory_in_use", Dimension::bytes},
+    {"usable_memory", Dimension::bytes},
+    {"vcpus", Dimension::count},
     {"context_memory", Dimension::bytes},
 }};
 

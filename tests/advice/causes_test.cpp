@@ -19,7 +19,8 @@ bool blames_fp64(const Advised& advised) {
 } // namespace
 
 TEST_CASE("the cause says so where the speed-up is a guess") {
-    CHECK_THAT(sentence_on(R"("stages": [{"cpu_time": "10 s"}])"), ContainsSubstring("guessed"));
+    CHECK_THAT(sentence_on(R"("stages": [{"cpu_time": "10 s"}])"),
+               ContainsSubstring("a time alone says nothing"));
     CHECK_THAT(sentence_on(R"("stages": [{"cpu_time": "10 s", "gpu_time": "1 s"}])"),
                ContainsSubstring("timed to run 10x"));
 }

@@ -137,7 +137,7 @@ TEST_CASE("the sampler is told to use one process with its chains batched") {
 }
 
 TEST_CASE("a job that does not fit is told what would") {
-    const Advised fit(real_case("xpcs-fit-22gb"));
+    const Advised fit(real_case("xpcs-fit-22gb", {"gpu.usable_memory=15.7 GiB"}));
     for (const char* id : {"larger-card", "fp32"}) {
         REQUIRE(fit.remedy(id) != nullptr);
         CHECK(fit.remedy(id)->makes_it_fit);
@@ -231,8 +231,11 @@ TEST_CASE("pinning is charged, fp32 warns, and decoded data is read at its own s
     const Advised fit(real_case("xpcs-fit-database"));
     REQUIRE(fit.remedy("pin") != nullptr);
     CHECK(workload::with_settings(fit.workload, fit.remedy("pin")->set).transfer.count_pinning);
-    REQUIRE(fit.remedy("fp32") != nullptr);
-    CHECK_THAT(fit.remedy("fp32")->note,
+    CHECK(fit.remedy("fp32") == nullptr); // it would stay CPU-only
+    const Advised product(on_desktop(
+        R"("arrays": {"A": [8000, 8000]}, "iterations": 20, "stages": [{"code": "B = A @ A"}])"));
+    REQUIRE(product.remedy("fp32") != nullptr);
+    CHECK_THAT(product.remedy("fp32")->note,
                ContainsSubstring("precision") && ContainsSubstring("range"));
 
     const Advised blur(real_case("blur-nvme"));
@@ -250,6 +253,22 @@ TEST_CASE("a serial CPU version has a rival that needs no GPU") {
     CHECK(blur.advice.rival->gets_most);
     CHECK(includes(blur.advice.rival->remedy, "cpu-threads"));
     CHECK_FALSE(Advised(real_case("cell-overlap-100k-hashed", {"threads=80"})).advice.rival);
+}
+
+TEST_CASE("a small job on many threads has a rival on fewer") {
+    const Advised small(workload::read_text(R"({"cpu": "EPYC 7763", "gpu": "A100 SXM4 80GB",
+        "runtime": "native", "precision": "fp64", "arrays": {"x": [20000]}, "outputs": ["x"],
+        "iterations": 1e4, "stages": [{"code": "x = 0.5 * x + 1"}]})"));
+    REQUIRE(small.advice.rival);
+    CHECK(includes(small.advice.rival->remedy, "cpu-fewer-threads"));
+    CHECK(small.advice.rival->remedy.result.threads < 64);
+}
+
+TEST_CASE("a change that makes the workload invalid is named, with the error") {
+    const Advised odd(on_desktop(R"("items": 1e5, "batch_size": 4, "runtime": "numpy",
+        "arrays": {"x": ["batch"], "w": [4]}, "stages": [{"code": "y = x * w"}], "outputs": ["y"])"));
+    REQUIRE_FALSE(odd.advice.untried.empty());
+    CHECK_THAT(odd.advice.untried.front(), ContainsSubstring("as one batch"));
 }
 
 TEST_CASE("a close call names a measurement") {

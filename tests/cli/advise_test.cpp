@@ -45,10 +45,7 @@ TEST_CASE("every case fits a screen, with its stages, and marks what it leaves o
         const std::string screen = output_of({path});
         check_one_screen(screen);
         CHECK_THAT(screen, ContainsSubstring("FLOP/byte"));
-        if (screen.find("\nEnergy") == std::string::npos &&
-            output_of({path, "--full"}).find("\nEnergy") != std::string::npos) {
-            CHECK_THAT(screen.substr(screen.find("\nLeft out")), ContainsSubstring("energy"));
-        }
+        CHECK_THAT(screen, !ContainsSubstring("\nEnergy") && !ContainsSubstring(",000,000x"));
     }
 }
 

@@ -214,7 +214,7 @@ TEST_CASE("only a clear verdict against the decision fails the check") {
     CHECK(severity(R"("gpu")") == gpu);
 }
 
-TEST_CASE("a baseline that the GPU does not beat warns, and keeps a draft on the CPU") {
+TEST_CASE("a baseline that the GPU does not beat warns, and backs staying with it") {
     const auto record = [](const std::string& more, const std::string& seconds) {
         return record_of_text(
             timed_job(more + R"("baselines": [{"name": "cluster", "seconds": )" + seconds + "}]"));
@@ -225,8 +225,12 @@ TEST_CASE("a baseline that the GPU does not beat warns, and keeps a draft on the
     };
     CHECK(severity("100") == Severity::pass);
     CHECK(severity("1") == Severity::warning);
-    CHECK_THAT(report::draft_adr(record("", "1"), report::AdrStyle::madr, "job.json", {}),
-               ContainsSubstring("Keep the job on the CPU\", because the GPU is not clearly"));
+    const auto staying = [&](const std::string& seconds) {
+        const report::Record made = record(R"("decision": "cpu-only", )", seconds);
+        return worst_of(check_decision(made.workload, made.answer, made.decided, {}, made.catalog));
+    };
+    CHECK(staying("1") == Severity::pass);
+    CHECK(staying("100") == Severity::failure);
 }
 
 TEST_CASE("the XPCS record gives the answers in the cases' README") {

@@ -152,7 +152,7 @@ TEST_CASE("a sweep marks break-even and the memory wall only where they are") {
         check_picture(sweep_svg({"<script>", "<script>", {{"<script>", points, 1, 2}}}));
     }
     plot.curves.resize(11, Curve(curve));
-    CHECK_THAT(sweep_svg(plot), ContainsSubstring("3 more curves"));
+    CHECK_THAT(sweep_svg(plot), ContainsSubstring("5 more curves"));
 }
 
 } // namespace

@@ -1,4 +1,4 @@
-"""What record_test.py and gate_test.py share."""
+"""What the tests of records and of the gate share."""
 
 import json
 import os
@@ -45,14 +45,19 @@ class InFolder(unittest.TestCase):
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / name).write_bytes(text.encode())
 
-    def command(self, words, status=0, cwd=".", **variables):
+    def command(self, words, status=0, cwd=".", input=None, **variables):
         environment = {
             "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}",
             "HOME": str(self.folder),
             **variables,
         }
         done = subprocess.run(
-            words, cwd=self.folder / cwd, env=environment, capture_output=True, check=False
+            words,
+            cwd=self.folder / cwd,
+            env=environment,
+            input=input and input.encode(),
+            capture_output=True,
+            check=False,
         )
         self.assertEqual(done.returncode, status, (done.stdout + done.stderr).decode())
         self.out = done.stdout.decode()

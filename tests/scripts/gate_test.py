@@ -144,9 +144,13 @@ class Integrations(InFolder):
         entries = re.findall(r"entry: (.*)", (ROOT / ".pre-commit-hooks.yaml").read_text())
         doc, check = map(shlex.split, entries)
         self.command(["sh", "-c", "git init -q && git add ."])
-        self.command([*check, FIT])
-        self.trip()
-        self.command([*check, FIT], 1)
+        self.write("old.json", self.cli(FIT, "--format", "json"))
+        self.write("broken.json", "{")
+        self.change(FIT, transfer="once")
+        self.command(["git", "add", "."])
+        self.command(check)
+        self.change(SAMPLER, workers=1)  # which only a condition names
+        self.command(check, 1)
         self.command([*doc, "--check"], 123)  # how xargs reports a failure
         self.command(doc)
         self.command([*doc, "--check"])

@@ -138,7 +138,7 @@ class Records(InFolder):
         self.cli(*words, "-o", "docs/adr.md")
         self.assertIn("| Our card", self.read("docs/adr.md"))
         self.cli("doc", "--check", "docs/adr.md")
-        self.assertIn("exists already", self.cli(*words, "-o", "docs/adr.md", status=2))
+        self.assertIn("exists already", self.cli("adr", FIT, "-o", "docs/adr.md", status=2))
         self.cli(*words, "-o", "docs/adr.md", "--force")
 
     def test_a_block_holds_what_its_command_prints(self):

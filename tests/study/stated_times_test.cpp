@@ -122,7 +122,10 @@ TEST_CASE("a stage that only moves bytes needs no fp64 rate") {
 }
 
 TEST_CASE("code that ignores the size of its batch is warned of") {
-    const workload::Workload job = in_batches(R"json("code": "y = exp(w)")json");
+    const workload::Workload job = workload::with_settings(
+        in_batches(R"json("code": "y = exp(w)")json"),
+        {workload::parse_setting("runtime=native"), workload::parse_setting("outputs=[]"),
+         workload::parse_setting("precision=fp64")});
     REQUIRE(ask(job).warnings.size() == 1);
     CHECK_THAT(ask(job).warnings.front(), ContainsSubstring("No shape names `batch`"));
     CHECK(ask(job, {"batch_size=1"}).warnings.empty());

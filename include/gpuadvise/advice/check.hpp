@@ -13,7 +13,15 @@ enum class Severity : std::uint8_t { pass, warning, failure };
 
 /// One thing that was checked.
 struct CheckFinding {
-    enum class Subject : std::uint8_t { decision, revisit, requirement, baseline };
+    enum class Subject : std::uint8_t {
+        decision,
+        revisit,
+        requirement,
+        baseline,
+        card,
+        source,
+        caveat
+    };
 
     Subject subject = Subject::decision;
     Severity severity = Severity::pass;
@@ -22,9 +30,10 @@ struct CheckFinding {
     Place place;      ///< in the workload's file; nowhere for a requirement
 };
 
-/// A finding for `decision` and for `revisit`, where the workload has them, and one for each
-/// requirement, which must hold on every GPU. `too-close` is only a warning, so that a gate does
-/// not flap, and so is a baseline that a chosen GPU does not beat. Throws InputError.
+/// A finding for `decision` and for `revisit`, where the workload has them; for the source files
+/// that it depends on; for each warning; and for each requirement, which must hold on every GPU.
+/// `too-close` is only a warning, so that a gate does not flap, and so is a baseline that a chosen
+/// GPU does not beat. Throws InputError.
 std::vector<CheckFinding> check_decision(const workload::Workload& workload,
                                          const study::Answer& answer, const DecisionAnswer& decided,
                                          const std::vector<expr::Expression>& requirements,

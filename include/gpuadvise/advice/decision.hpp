@@ -20,6 +20,8 @@ struct ScenarioAnswer {
     /// Without details, by falling speed-up. A sum has a result for each GPU that all its parts
     /// have. Verdicts are by the deciding file's `min_speedup`, unless the scenario sets its own.
     std::vector<study::Result> results;
+    /// For each result, or empty: the scenario's own prices, or else the deciding file's.
+    std::vector<workload::Prices> prices;
 };
 
 /// The GPU version on one GPU against one other way to do the job.

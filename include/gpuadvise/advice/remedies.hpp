@@ -59,6 +59,8 @@ struct Advice {
     Ceilings ceilings;
     /// For a close call, an instruction: the measurement that would narrow the interval most.
     std::string measurement;
+    /// Changes that made the workload invalid, each with the error.
+    std::vector<std::string> untried;
 };
 
 /// `result` is one result of `evaluate(workload, catalog)`, with details. The work is a bounded

@@ -34,7 +34,7 @@ struct Curve {
 struct SweepPlot {
     std::string title;
     std::string x_label;
-    std::vector<Curve> curves; ///< the first eight are drawn
+    std::vector<Curve> curves; ///< of more than six, the first, the last and four between stand out
     double min_speedup = 0;    ///< drawn as a line where it is above 1
     bool seconds = false;      ///< y is a time, not a speed-up, and `break_even` is a crossing
 };

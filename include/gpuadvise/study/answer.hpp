@@ -107,6 +107,14 @@ struct Alternative {
     Interval speedup;
 };
 
+/// A figure that only the data could tell, and that the file does not state.
+struct Guess {
+    std::size_t stage = 0;
+    std::string key;  ///< "trips" or "share"
+    std::string code; ///< the condition or the mask
+    double value = 0;
+};
+
 /// All runs of one line of code.
 struct LineCost {
     std::string at; ///< "fit.py:20", or the stage's name
@@ -158,9 +166,12 @@ struct Result {
 
     /// Why the description supports no verdict, and what to add. The verdict is then too_close.
     std::string cannot_tell;
-    bool impossible = false; ///< no machine has this CPU with this GPU
-    /// With Options::details. Their texts also lead `warnings`.
+    bool impossible = false;     ///< no machine has this CPU with this GPU
+    bool serial_library = false; ///< the CPU's library keeps its own loops on one thread
+                                 /// With Options::details. Their texts also lead `warnings`.
     std::vector<Alternative> alternatives;
+    std::vector<Guess> guesses; ///< with Options::details
+    bool refused = false;       ///< the GPU's library will not run one of the operations
 
     [[nodiscard]] bool fits() const { return verdict != Verdict::vram_exceeded; }
     [[nodiscard]] std::string text() const {

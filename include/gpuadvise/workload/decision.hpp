@@ -39,6 +39,7 @@ struct Baseline {
     std::optional<double> items_per_second;
     std::optional<FileReference> workload;
     Place place;
+    Settings set; ///< changes to `workload`
 };
 
 struct Condition {

@@ -25,6 +25,7 @@ struct CommandLine::State {
     std::vector<std::string> words;
     CLI::App app;
     std::string usage;
+    std::string after_options;
     report::Facts options;
     std::vector<std::string> long_names{"--help"};
     std::vector<std::pair<std::string, const CLI::Option*>> required;
@@ -79,7 +80,8 @@ struct CommandLine::State {
             return report::to_text(report::Document().add(std::move(block)), {.width = help_width});
         };
         std::string text = laid_out(report::Paragraph{summary}) + "\nUsage: " + name + usage +
-                           " [OPTIONS]\n\nOptions:\n" + laid_out(options) + notes;
+                           " [OPTIONS]" + after_options + "\n\nOptions:\n" + laid_out(options) +
+                           notes;
         text += examples.empty() ? "" : "\nExamples:\n";
         for (const std::string& example : examples) {
             text += "  " + example + '\n';
@@ -88,6 +90,11 @@ struct CommandLine::State {
     }
 
     void refuse_leftovers() const {
+        if (!after_options.empty() && !app.remaining().empty() &&
+            !app.remaining().front().starts_with('-')) {
+            refuse("unexpected argument " + in_quotes(app.remaining().front()),
+                   "put -- before the command: " + name + " [OPTIONS]" + after_options);
+        }
         for (const std::string& word : app.remaining()) {
             if (word.size() > 1 && word.starts_with('-') && word != "--") {
                 const std::string typed = word.substr(0, word.find('='));
@@ -127,6 +134,17 @@ void CommandLine::argument(const std::string& name, std::vector<std::string>& va
                        [&values](const std::string& word) { values.push_back(word); })
         ->expected(1, -1)
         ->allow_extra_args();
+}
+
+void CommandLine::rest(const std::string& name, std::vector<std::string>& words,
+                       const std::string& help) {
+    const auto dashes = std::find(state_->words.begin(), state_->words.end(), "--");
+    if (dashes != state_->words.end()) {
+        words.assign(dashes + 1, state_->words.end());
+        state_->words.erase(dashes, state_->words.end());
+    }
+    state_->options.items.push_back({"  " + name + "...", {help}});
+    state_->after_options = " -- " + name + "...";
 }
 
 void CommandLine::flag(const std::string& names, bool& value, const std::string& help) {

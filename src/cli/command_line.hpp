@@ -40,6 +40,9 @@ public:
     void argument(const std::string& name, std::vector<std::string>& values,
                   const std::string& help, Need need = Need::required);
 
+    /// Takes all the words after `--`, exactly as they are.
+    void rest(const std::string& name, std::vector<std::string>& words, const std::string& help);
+
     void flag(const std::string& names, bool& value, const std::string& help);
     void option(const std::string& names, const std::string& value_name, std::string& value,
                 const std::string& help);

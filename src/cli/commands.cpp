@@ -6,6 +6,7 @@ namespace gpuadvise::cli {
 
 std::span<const Command> commands() {
     static const std::vector<Command> all{
+        {"trace", "Run a program, write its workload, and give the verdict", run_trace},
         {"init", "Write a commented workload file to start from", run_init},
         {"sweep", "From what size the GPU pays, and up to what size the job fits", run_sweep},
         {"compare", "Versions of one job side by side, and where they cross", run_compare},

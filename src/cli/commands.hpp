@@ -19,6 +19,7 @@ std::span<const Command> commands();
 
 /// `gpuadvise FILE`, which has no name.
 int run_advise(CommandLine& line);
+int run_trace(CommandLine& line);
 int run_init(CommandLine& line);
 int run_profiles(CommandLine& line);
 int run_calibrate(CommandLine& line);

@@ -19,9 +19,10 @@ namespace {
 constexpr std::string_view first_steps =
     R"(gpuadvise says whether a GPU will pay for your job. To start:
 
-  gpuadvise init > job.json    write a starter file, and put your sizes in it
-  gpuadvise job.json           get the verdict
-  gpuadvise --help             see every option and command
+  gpuadvise trace -- python job.py    run your program, and get the verdict
+  gpuadvise init > job.json           or write a starter file, and put your sizes in it
+  gpuadvise job.json                  get the verdict on a file
+  gpuadvise --help                    see every option and command
 )";
 
 const Command* command_named(std::string_view word) {

@@ -331,6 +331,7 @@ Schema traced_schema() {
              "The share of the time that is in known operations or on the host."},
             {"sources", map_of(text), "The fingerprint of each file whose code ran."},
             {"notes", one_or_list_of(text), "What the trace could not see."},
+            {"digest", text, "Tells whether the traced stages have been edited."},
         });
 }
 

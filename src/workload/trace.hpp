@@ -8,7 +8,7 @@ namespace gpuadvise::workload {
 namespace keys {
 inline constexpr auto traced =
     words("command", "directory", "function", "include", "size", "time_limit", "single_run",
-          "compiled", "stopped", "cpu_time", "start_up", "accounted", "sources", "notes");
+          "compiled", "stopped", "cpu_time", "start_up", "accounted", "sources", "notes", "digest");
 } // namespace keys
 
 std::shared_ptr<const Trace> read_trace(const json::Value& value, const std::string& key,

@@ -9,6 +9,7 @@ from functools import partial
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
+from . import solvers
 from .calls import words
 from .recorder import Recorder
 
@@ -44,8 +45,8 @@ NO_TWIN = words(
     fromiter memmap tofile tobytes dump dumps array2string array_str array_repr vectorize eig
     eigvals schur qz sqrtm logm funm solve_banded solveh_banded eig_banded eigh_tridiagonal
     solve_sylvester solve_continuous_are solve_discrete_are solve_continuous_lyapunov
-    solve_discrete_lyapunov eigs splu spilu factorized butter cheby1 cheby2 ellip bessel firwin
-    iirnotch iirfilter resize"""
+    solve_discrete_lyapunov eigs eigsh svds lobpcg expm_multiply lgmres gcrotmk splu spilu
+    factorized butter cheby1 cheby2 ellip bessel firwin iirnotch iirfilter"""
 )
 # These only look at shapes and types, or make something that is no array.
 BOOKKEEPING = words(
@@ -59,7 +60,7 @@ class Callee(NamedTuple):
     kind: int
     name: str = ""  # as code spells it, or for a method its bare name
     is_method: bool = False
-    prepare: Callable[..., None] | None = None  # gets the recorder, the function and its arguments
+    prepare: Callable[..., None] | None = None  # gets the recorder, and the call
     has_sizes: bool = True  # whole numbers among its arguments may be sizes or axes
 
 
@@ -147,10 +148,11 @@ def classify(recorder: Recorder, function: Any, written: str) -> Callee:
             bare = spelled.rpartition(".")[2]
             if bare in BOOKKEEPING:
                 return IS_PLAIN
-            prepare = numpy.release if spelled == "resize" else None
+            if spelled.startswith("scipy.sparse.linalg.") and bare in solvers.STEPS:
+                return Callee(TWIN, spelled, prepare=solvers.count_iterations)
             values = type(function).__name__ == "ufunc" or bare in ("where", "clip", "fill")
             kind = HOST if bare in NO_TWIN else TWIN
-            return Callee(kind, spelled, spelled == bare, prepare, has_sizes=not values)
+            return Callee(kind, spelled, spelled == bare, has_sizes=not values)
     if receiver is not None:
         owner = receiver if isinstance(receiver, type) else type(receiver)
         module = (
@@ -192,7 +194,7 @@ def mirrored_name(function: Any, names: tuple[str, ...]) -> str:
     return ""
 
 
-def restore_code(recorder: Recorder, function: Any, arguments: tuple[Any, ...]) -> None:
+def restore_code(recorder: Recorder, function: Any, arguments: tuple[Any, ...], _: Any) -> None:
     """Numba compiles bytecode, so `njit(f)` must get f as it was written."""
     for argument in arguments:
         if isinstance(argument, FunctionType):

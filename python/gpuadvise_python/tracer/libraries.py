@@ -13,6 +13,7 @@ TAPS = {
     "numpy": ("numpy_tap", (1, 24), (2, 5)),
     "torch": ("torch_tap", (2, 10), (2, 10)),
     "jax": ("jax_tap", (0, 10), (0, 10)),
+    "numba": ("numba_tap", (0, 68), (0, 68)),
 }
 
 

@@ -43,6 +43,7 @@ class UserModules:
         folders = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
         folders += [*site.getsitepackages(), os.path.dirname(os.path.dirname(__file__))]
         self.installed = tuple(os.path.realpath(folder) + os.sep for folder in folders)
+        self.main = ""  # the file that the program starts in
         self.defined: list[str] = []
         self.found: list[str] = []  # the files that define the traced function
 

@@ -60,14 +60,14 @@ def result_text(result: Any) -> str:
         return type_text(dtype_name(result.dtype), result.shape)
     if isinstance(result, (tuple, list)) and len(result) <= 16:
         return ", ".join(filter(None, map(result_text, result)))
-    if hasattr(result, "nnz"):
-        return sparse_text(result.dtype, result.shape, max(1, result.nnz))
     return ""
 
 
-def sparse_text(dtype: Any, shape: tuple[int, ...], nonzeros: int) -> str:
-    """The fold declares an array for each of these, and puts its name here."""
-    return f"csr_{type_text(dtype_name(dtype), (*(1, *shape)[-2:], nonzeros))}"
+def sparse_text(
+    dtype: Any, shape: tuple[int, ...], nonzeros: int, by_column: bool, banded: bool
+) -> str:
+    stored = type_text(dtype_name(dtype), (1, *shape)[-2:][:: -1 if by_column else 1])
+    return f"csr({stored}, {nonzeros}{', banded=True' * banded}){'.T' * by_column}"
 
 
 def parts_of(index: Any) -> tuple[Any, ...]:

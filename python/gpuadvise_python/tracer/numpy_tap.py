@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from . import numpy_code
+from . import numpy_code, solvers
 from .callees import PLAIN_TYPES, TWIN
 from .calls import Buffer, Call, type_text, words
 from .numpy_code import DTYPES, Array, Inexpressible, Sparse
@@ -58,6 +58,7 @@ class NumPy:
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
         self.scalars: dict[int, tuple[Any, Buffer]] = {}
+        self.solver_calls: dict[object, list[Call]] = {}
 
     def handles(self, kind: type) -> bool:
         return kind in ARRAYS or issubclass(kind, np.generic) or is_sparse(kind)
@@ -90,11 +91,17 @@ class NumPy:
         return self.recorder.track(owner, "numpy", dtype or "uint8", shape, owner.nbytes, host)
 
     def sparse_buffer(self, matrix: Any, host: bool = False) -> Buffer:
-        buffer = self.recorder.buffers.get(id(matrix))
+        packed = matrix.format in ("csr", "csc", "coo")
+        owner = matrix.data if packed else matrix  # its transpose shares the data
+        while isinstance(getattr(owner, "base", None), ndarray):
+            owner = owner.base
+        buffer = self.recorder.buffers.get(id(owner))
         if buffer is None:
             nbytes = matrix.nnz * (matrix.dtype.itemsize + 4) + 4 * matrix.shape[0]
             dtype = DTYPES.get(matrix.dtype, "fp64")
-            buffer = self.recorder.track(matrix, "numpy", dtype, matrix.shape, nbytes, host)
+            buffer = self.recorder.track(owner, "numpy", dtype, matrix.shape, nbytes, host)
+        if not buffer.nonzeros and buffer.flow is None:
+            buffer.shape = matrix.shape[:: -1 if matrix.format == "csc" else 1]
             buffer.nonzeros, buffer.banded = max(1, matrix.nnz), is_banded(matrix)
         return buffer
 
@@ -104,6 +111,13 @@ class NumPy:
         buffer = Buffer("numpy", DTYPES.get(value.dtype, "fp64"), (), value.itemsize)
         self.scalars[id(value)] = value, buffer
         return buffer
+
+    def scalar_buffer(self, value: Any) -> Buffer | None:
+        """None for a scalar that the host made. One from a pass that was skipped is not known."""
+        held = self.scalars.get(id(value))
+        if held is None and self.recorder.samplers and value.dtype in DTYPES:
+            return self.new_scalar(value)
+        return held and held[1]
 
     def find(self, value: Any) -> list[Buffer] | None:
         if type(value) in PLAIN_TYPES:
@@ -120,11 +134,12 @@ class NumPy:
         both = type(part) is ndarray and type(whole) is ndarray
         return both and part.base is not None and self.buffer(part) is self.buffer(whole)
 
-    def release(self, recorder: Recorder, method: Any, arguments: tuple[Any, ...]) -> None:
-        """`resize` refuses an array that is weakly referenced."""
-        reference = recorder.watched.get(id(method.__self__))
-        if reference is not None:
+    def release(self, value: Any) -> bool:
+        """Drops the weak reference to an array. False for anything else."""
+        reference = self.recorder.watched.get(id(value))
+        if reference is not None and isinstance(value, ndarray):
             reference.__callback__(reference)
+        return isinstance(value, ndarray)
 
     # Describing values. A description is hashable, and says all that the code depends on.
 
@@ -142,10 +157,10 @@ class NumPy:
         if kind is slice:
             return slice
         if isinstance(value, np.generic):
-            held = self.scalars.get(id(value))
-            if held is None:
+            buffer = self.scalar_buffer(value)
+            if buffer is None:
                 return self.describe(value.item(), reads, exact)
-            reads.append(held[1])
+            reads.append(buffer)
             return (Array, value.dtype, (), ())
         if kind is bool:
             return (bool, value)
@@ -155,7 +170,8 @@ class NumPy:
             return (np.dtype, value)
         if is_sparse(kind):
             reads.append(self.sparse_buffer(value))
-            return (Sparse, value.dtype, value.shape, reads[-1].nonzeros)
+            layout = value.format == "csc", reads[-1].banded
+            return (Sparse, value.dtype, value.shape, max(1, value.nnz), *layout)
         raise Inexpressible
 
     def results(self, result: Any, reads: list[Buffer], writes: list[Buffer]) -> Any:
@@ -171,8 +187,10 @@ class NumPy:
         if isinstance(result, (tuple, list)) and len(result) < 1000:
             return tuple([self.results(item, reads, writes) for item in result])
         if is_sparse(type(result)):
-            writes.append(self.sparse_buffer(result))
-            return (result.dtype, (writes[-1].nonzeros,))
+            buffer = self.sparse_buffer(result)
+            if buffer.flow is None and buffer not in reads:
+                writes.append(buffer)
+            return (result.dtype, (result.nnz,))
         return None
 
     # Operations. Each gives False if it is work for the host after all.
@@ -225,6 +243,8 @@ class NumPy:
         arguments = (opened.receiver, *opened.arguments) if callee.is_method else opened.arguments
         reads: list[Buffer] = []
         writes: list[Buffer] = []
+        if callee.prepare is solvers.count_iterations:
+            return self.solver(site, thread, nest, opened, result, seconds)
         try:
             given = tuple([self.describe(value, reads, callee.has_sizes) for value in arguments])
             named = tuple([(k, self.describe(v, reads, True)) for k, v in keywords.items()])
@@ -254,6 +274,34 @@ class NumPy:
                 return False
             self.keep(site, key, call, arguments if callee.is_method else (None, *arguments))
         self.add(site, thread, nest, call, seconds, reads, writes)
+        return True
+
+    def solver(
+        self, site: Site, thread: Thread, nest: Nest, opened: Open, result: Any, seconds: float
+    ) -> bool:
+        given = dict(zip(("A", "b"), opened.arguments)) | opened.keywords
+        iterations = solvers.iterations_of(opened.keywords, result)
+        reads: list[Buffer] = []
+        writes: list[Buffer] = []
+        writer = numpy_code.Writer(site, exact=False)
+        try:
+            for value in (given[key] for key in ("A", "M") if given.get(key) is not None):
+                writer.text(value, self.describe(value, reads, False))
+            self.describe(given["b"], reads, False)
+        except Inexpressible:  # a LinearOperator, whose products are the user's callbacks
+            return False
+        self.results(result[0], reads, writes)
+        key = (opened.callee.name, iterations, *writer.operands)
+        if key not in self.solver_calls:
+            vectors = [numpy_code.result_text(np.ravel(v)) for v in (result[0], given["b"])]
+            self.solver_calls[key] = solvers.calls_of(
+                opened.callee.name, iterations, writer.operands, *vectors
+            )
+        site.region.first_operation()
+        for buffer in reads:
+            self.recorder.upload(buffer)
+        calls = self.solver_calls[key]
+        self.recorder.add(thread, site.line, nest, "numpy", False, calls, seconds, reads, writes)
         return True
 
     def stays_on_host(self, reads: list[Buffer], result: Any, function: str = "") -> bool:
@@ -292,14 +340,10 @@ class NumPy:
     def wait(self, site: Site, frame: FrameType, value: Any, how: str, position: int) -> None:
         """The interpreter needs the value of a scalar, which the port has on the GPU."""
         now, recorder = perf_counter(), self.recorder
-        held = self.scalars.get(id(value))
-        if held is not None:
-            buffer = held[1]
-        elif type(value) is ndarray and value.size == 1 and not self.buffer(value).host:
-            buffer = self.buffer(value)
-        else:
-            return
-        if not recorder.on:
+        buffer = self.scalar_buffer(value) if isinstance(value, np.generic) else None
+        if type(value) is ndarray and value.size == 1:
+            buffer = self.buffer(value, host=True)
+        if buffer is None or buffer.host or not recorder.on:
             return
         thread = recorder.thread()
         thread.python += recorder.gap(thread, now)
@@ -313,7 +357,7 @@ class NumPy:
             call = Call(how, how + "({0})", operands, names=[child], waits=True)
             self.keep(site, key, call, ())
         self.add(site, thread, site.nest(thread, frame), call, 0.0, [buffer], [])
-        thread.mark = perf_counter()
+        recorder.resume(thread)
 
     def items(self, site: Site, value: Any) -> Any:
         """What to iterate over in place of `value`, so that each item is seen."""

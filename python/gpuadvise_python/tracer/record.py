@@ -42,8 +42,14 @@ def line_json(line: Line) -> dict[str, Any]:
     return {"file": line.file, "number": line.number, "text": line.text, "makes": line.makes}
 
 
-def call_json(call: Call) -> dict[str, Any]:
-    return {**vars(call), "code": call.template.format(*call.operands) if call.checked else ""}
+def to_check(call: Call, library: str) -> dict[str, Any]:
+    code = call.template.format(*call.operands) if call.checked else ""
+    return {
+        "code": code,
+        "result": call.result,
+        "library": library,
+        "varies": call.share is not None,
+    }
 
 
 def flow_json(flow: Flow) -> dict[str, Any]:
@@ -62,6 +68,8 @@ def nest_json(nest: Nest, nests: Numbering) -> dict[str, Any]:
 
 
 def write_record(path: str, recorder: Recorder, part: Any, modules: Any, stopped: bool) -> None:
+    for sampler in recorder.samplers:
+        sampler.scale_up()
     calls, flows, nests = Numbering(), Numbering(), Numbering()
     libraries: dict[Call, str] = {}
 
@@ -88,26 +96,33 @@ def write_record(path: str, recorder: Recorder, part: Any, modules: Any, stopped
         }
 
     stages = [stage_json(stage) for stage in list(recorder.ordered)]
-    record = {
+    summary = {
         "python": sys.executable,
-        "seconds": part.seconds,
-        "start_up": recorder.start_up_seconds,
         "entered": part.calls,
         "is_generator": part.is_generator,
-        "forks": part.forks,
-        "to_children": sorted(recorder.to_children),
         "stopped": stopped,
+        "seconds": part.seconds,
+        "start_up": recorder.start_up_seconds,
         "defined": modules.defined,
         "found": modules.found,
-        "main": getattr(sys.modules["__main__"], "__file__", ""),
-        "modules": list(recorder.places.modules),
+    }
+    record = summary | {
+        "forks": part.forks,
+        "to_children": sorted(recorder.to_children),
+        "main": modules.main,
         "notes": list(recorder.notes),
         "tap_cost": tap_cost(recorder),
         "stages": stages,
-        "calls": [{**call_json(call), "library": libraries[call]} for call in calls],
+        "calls": [vars(call) for call in calls],
         "flows": [flow_json(flow) for flow in flows],
         "nests": [nest_json(nest, nests) for nest in list(nests)],
     }
+    write_json(path, record)
+    # This is all that the command reads. It comes last, so it also says that the record is whole.
+    write_json(f"{path}.summary", summary | {"calls": [to_check(c, libraries[c]) for c in calls]})
+
+
+def write_json(path: str, value: object) -> None:
     with open(path + ".part", "w", encoding="utf-8") as file:
-        json.dump(record, file, default=float)
+        json.dump(value, file, default=float)
     os.replace(path + ".part", path)

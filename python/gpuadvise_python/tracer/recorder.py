@@ -28,6 +28,7 @@ from time import perf_counter
 from typing import Any
 
 from .calls import Buffer, Call, Flow
+from .clock import Stopwatch, queued
 from .places import Line, Nest, Places
 
 EXACT_SHAPES = 8  # of one line; further ones go into bins
@@ -38,9 +39,10 @@ LARGE = 128 * 1024  # freeing this much goes to the system, which is not Python'
 
 
 class Switch:
-    """Rewritten code reads `on` before each statement, and runs the original if it is false."""
+    """Rewritten code reads `on` before each statement, and runs the original if it is false.
+    It reads `counts` at the head of each loop and function."""
 
-    on = False
+    on = counts = False
 
 
 class Times:
@@ -113,6 +115,12 @@ class Thread:
         self.frame = 0  # the id of a frame, and
         self.region: object = None  # the body of a loop or function in it, whose loops are
         self.base = nest
+        self.queued = queued()
+
+    def delay(self) -> float:
+        """How long it has waited for a core since this was last asked."""
+        before, self.queued = self.queued, queued()
+        return self.queued - before
 
 
 class Recorder:
@@ -129,11 +137,14 @@ class Recorder:
         self.watched: dict[int, Any] = {}
         self.live: dict[str, int] = {"numpy": 0, "pytorch": 0, "jax": 0}
         self.freed = False
+        self.samplers: list[Any] = []
+        self.untimed = False  # a pass has been skipped since the last tap
         self.taps = 0  # since a stage last took its Python time, so that their cost can come off it
-        self.busy = 0.0  # the time of all threads' operations
+        self.busy = 0.0  # the time of all threads' operations and taps
+        self.operations = 0
         self.start_up_seconds = 0.0
         self.start_up_depth = 0
-        self.start_up_began = 0.0
+        self.start_up_watch = Stopwatch()
         self.notes: dict[str, None] = {}
         self.versions: dict[str, str] = {}
         self.to_children: set[str] = set()  # host calls whose work other processes do
@@ -144,6 +155,8 @@ class Recorder:
         self.packages: set[str] = set()
         # Each gives the buffers of an argument or a result, or None if it is not of its library.
         self.finders: list[Callable[[Any], Iterable[Buffer] | None]] = []
+        # By library: gives the calls to keep for a new stage, in place of those that it made.
+        self.tidy: dict[str, Callable[[tuple[Call, ...]], tuple[Call, ...]]] = {}
         # Called as the traced part starts and ends, in its thread, and in the plain run too.
         self.on_start: list[Callable[[], None]] = []
         self.on_stop: list[Callable[[Any], None]] = []  # with the result, before the clock stops
@@ -221,12 +234,28 @@ class Recorder:
     def lap(self, thread: Thread, now: float) -> float:
         """The time since the thread's last tap, less any that it spent waiting for the others."""
         gap = now - thread.mark - (self.busy - thread.busy)
+        if now - thread.mark > LONG_GAP:
+            gap -= thread.delay()
+            now = perf_counter()
         thread.mark, thread.busy = now, self.busy
         return gap if gap > 0 else 0.0
+
+    def resume(self, thread: Thread) -> None:
+        """The time since the thread's last tap was the tracer's."""
+        now = perf_counter()
+        spent = now - thread.mark
+        if spent > LONG_GAP:
+            thread.delay()
+            now = perf_counter()
+        self.busy += spent
+        thread.mark, thread.busy = now, self.busy
 
     def gap(self, thread: Thread, now: float) -> float:
         """The plain Python since the last tap, unless it is long enough for a stage of its own."""
         gap = self.lap(thread, now)
+        if self.untimed:
+            self.untimed = False
+            return 0.0
         if self.freed:
             self.freed = False
             if gap < 50 * LONG_GAP:
@@ -251,16 +280,17 @@ class Recorder:
         """Nothing is recorded until `leave_start_up`, and the time is reported apart."""
         self.start_up_depth += 1
         if self.start_up_depth == 1:
-            self.start_up_began = perf_counter()
+            self.start_up_watch = Stopwatch()
             self.switch()
 
     def leave_start_up(self) -> None:
         self.start_up_depth -= 1
         if self.start_up_depth == 0:
             if self.inside:
-                seconds = perf_counter() - self.start_up_began
-                self.start_up_seconds += seconds
-                self.thread().mark += seconds
+                self.start_up_seconds += self.start_up_watch.seconds()
+                thread = self.thread()
+                thread.delay()
+                thread.mark += self.start_up_watch.wall()
             self.switch()
 
     @contextlib.contextmanager
@@ -272,7 +302,8 @@ class Recorder:
             self.leave_start_up()
 
     def switch(self) -> None:
-        self.on = Switch.on = self.tracing and self.inside and not self.start_up_depth
+        self.on = self.tracing and self.inside and not self.start_up_depth
+        Switch.on = Switch.counts = self.on
 
     # Operations
 
@@ -295,13 +326,15 @@ class Recorder:
         own, as a computation that is compiled whole must be.
         """
         thread = self.thread()
+        if seconds > LONG_GAP:
+            seconds = max(seconds - thread.delay(), seconds / 20)
         line, nest = self.places.find(sys._getframe(1))
         if alone and thread.calls:
             self.flush(thread)
         self.add(thread, line, nest, library, host, calls, seconds, reads, writes, scratch)
         if alone:
             self.flush(thread)
-        thread.mark = perf_counter()
+        self.resume(thread)
 
     def add(
         self,
@@ -326,6 +359,7 @@ class Recorder:
             if thread.calls:
                 self.flush(thread)
             thread.line, thread.nest, thread.library, thread.host = line, nest, library, host
+        self.operations += 1
         thread.calls += calls
         made = thread.made
         for buffer in reads:
@@ -335,8 +369,6 @@ class Recorder:
             thread.writes.append(buffer)
             made.add(buffer)
         thread.seconds += seconds
-        thread.busy += seconds
-        self.busy += seconds
         held = self.live[library] + scratch
         if held > thread.holds:
             thread.holds = held
@@ -352,6 +384,8 @@ class Recorder:
         stage.taps += self.taps
         if thread.holds > stage.holds:
             stage.holds = thread.holds
+        if self.samplers and stage.runs > 1:  # what a skipped pass made would pass for an input
+            thread.reads = [buffer for buffer in thread.reads if buffer.flow is not None]
         stage.read(thread.reads)
         stage.write(thread.writes)
         thread.calls, thread.reads, thread.writes, thread.made = [], [], [], set()
@@ -365,6 +399,7 @@ class Recorder:
             size = sum(call.size for call in calls)
             key = (family, round(BINS_PER_DOUBLING * math.log2(1 + size)))
         if key not in self.stages:
+            calls = self.tidy.get(thread.library, tuple)(calls)
             self.stages[key] = Stage(thread.line, thread.nest, thread.library, thread.host, calls)
             self.ordered.append(self.stages[key])
         return self.stages[key]
@@ -402,4 +437,4 @@ class Recorder:
         stage.seconds.add(seconds)
         stage.read(reads)
         stage.write(writes)
-        thread.mark = perf_counter()
+        self.resume(thread)

@@ -189,6 +189,14 @@ class Expressions(ast.NodeTransformer):
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
+        owner = getattr(node.func, "value", None)
+        if name_of(node.func) != "resize" or not isinstance(owner, (ast.Name, ast.Attribute)):
+            return self.called(node)
+        # An array refuses this if anything else refers to it, as a tapped call would.
+        is_array = self.tap("lets_go", node, copy.deepcopy(owner))
+        return placed(ast.IfExp(is_array, copy.deepcopy(node), self.called(node)), node)
+
+    def called(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
         receiver = node.func.value if isinstance(node.func, ast.Attribute) else node.func
         begin = self.tap("begin", node, receiver, *node.args, symbol=name_of(node.func))
@@ -295,7 +303,9 @@ class Statements(ast.NodeTransformer):
 
     def marker(self, method: str, at: ast.AST, *arguments: ast.expr) -> ast.expr:
         call = self.constants.call(self.region, method, at, *arguments)
-        return placed(ast.BoolOp(ast.And(), [self.is_on(at), call]), at)
+        return placed(
+            ast.BoolOp(ast.And(), [self.constants.member(self.region, "counts", at), call]), at
+        )
 
     def open(self, loop: Loop) -> Region:
         outer, self.region = self.region, Region(self.recorder, self.line, loop)

@@ -21,6 +21,7 @@ from importlib.machinery import SourceFileLoader
 from time import perf_counter
 from typing import Any
 
+from .clock import Stopwatch
 from .loading import UserModules, watch_imports
 from .record import write_record
 from .recorder import Recorder, Thread
@@ -35,7 +36,8 @@ class TracedPart:
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
         self.calls = self.depth = self.importing = 0
-        self.seconds = self.began = 0.0
+        self.seconds = 0.0
+        self.watch = Stopwatch()
         self.forks = 0
         self.is_generator = False
 
@@ -80,8 +82,8 @@ class TracedPart:
         recorder.switch()
         for hook in recorder.on_start:
             hook()
+        self.watch = Stopwatch()
         recorder.skip()
-        self.began = perf_counter()
 
     def stop(self, result: Any = None) -> None:
         self.depth -= 1
@@ -92,7 +94,7 @@ class TracedPart:
             self.close(recorder.thread())
         for hook in reversed(recorder.on_stop):
             hook(result)
-        self.seconds += perf_counter() - self.began
+        self.seconds += self.watch.seconds()
         recorder.inside, recorder.start_up_depth = False, self.importing
         recorder.switch()
         for thread in list(recorder.threads.values()):
@@ -118,11 +120,11 @@ class TracedPart:
         recorder = self.recorder
         if not recorder.inside:
             return
-        now = perf_counter()
-        self.seconds += now - self.began
+        self.seconds += self.watch.wall()
         if recorder.start_up_depth:
-            recorder.start_up_seconds += now - recorder.start_up_began
+            recorder.start_up_seconds += recorder.start_up_watch.wall()
         elif main in recorder.threads:
+            recorder.threads[main].delay()  # from here on, it is this thread's that is read
             self.close(recorder.threads[main])
         recorder.inside = False
         recorder.switch()
@@ -136,9 +138,10 @@ def options_of(words: list[str]) -> argparse.Namespace:
     parser.add_argument("--function", default="")
     parser.add_argument("--include", action="append", default=[])
     parser.add_argument("--time-limit", type=float, default=0)
-    parser.add_argument("record")
-    parser.add_argument("program", nargs=argparse.REMAINDER)
-    return parser.parse_args(words)
+    parser.add_argument("rest", nargs=argparse.REMAINDER, help="the record, then the program")
+    options = parser.parse_args(words)
+    options.record, *options.program = options.rest
+    return options
 
 
 def execute(options: argparse.Namespace, modules: UserModules, part: TracedPart) -> None:
@@ -158,6 +161,7 @@ def execute(options: argparse.Namespace, modules: UserModules, part: TracedPart)
     else:
         spec, path = None, os.path.abspath(target)
         code = modules.compile(path, os.path.splitext(os.path.basename(path))[0])
+    modules.main = path
     main = sys.modules["__main__"] = types.ModuleType("__main__")
     vars(main).update(
         __file__=path,

@@ -12,10 +12,11 @@ from time import perf_counter
 from types import FrameType, FunctionType, SimpleNamespace
 from typing import Any
 
-from .callees import ITERATES, NEEDS_VALUES, PLAIN, PLAIN_TYPES, Callee, callee_of, owner_of
+from .callees import ITERATES, NEEDS_VALUES, PLAIN, PLAIN_TYPES, TWIN, Callee, callee_of, owner_of
 from .calls import Call
 from .places import Line, Loop, Nest
 from .recorder import Recorder, Switch, Thread
+from .sampling import HOT, Sampler
 
 PATIENCE = 2000  # passes without an operation, after which a region of plain Python runs untapped
 SECOND_LOOK = 20
@@ -26,7 +27,7 @@ keys = itertools.count(1)
 
 
 def untapped() -> tuple[Any, ...]:
-    return partial(SimpleNamespace, on=False), ()
+    return partial(SimpleNamespace, on=False, counts=False), ()
 
 
 class Region(Switch):
@@ -38,7 +39,10 @@ class Region(Switch):
         self.recorder, self.line, self.loop = recorder, line, loop
         self.has_operations = self.has_rested = False
         self.patience = PATIENCE
-        self.busy = 0.0
+        self.operations = self.passes = 0
+        self.lines: set[Line] = set()
+        self.nests: set[Nest] = set()
+        self.sampler: Sampler | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A function that is pickled for another process runs there as it was written."""
@@ -49,18 +53,31 @@ class Region(Switch):
         while cls.resting:
             region = cls.resting.pop()
             region.patience = SECOND_LOOK
-            vars(region).pop("on", None)
+            region.wake()
+
+    def wake(self) -> None:
+        vars(self).pop("on", None)
+        vars(self).pop("counts", None)
+
+    def skips(self, sampler: Sampler) -> bool:
+        if sampler.skips(sampler.nest.loop is self.loop):
+            self.on = False
+            return True
+        self.wake()
+        return False
 
     def first_operation(self) -> None:
         self.has_operations = True
         if self.has_rested:
-            vars(self).pop("on", None)
+            self.wake()
             self.recorder.note(
                 f"The code under {self.line.name} was plain Python for thousands of passes before "
                 "it used arrays, so some of its operations count as plain Python."
             )
 
     def trip(self) -> None:
+        if self.sampler and self.skips(self.sampler):
+            return
         now, recorder = perf_counter(), self.recorder
         thread, frame = recorder.thread(), frame_at(1)
         gap = recorder.gap(thread, now)
@@ -73,6 +90,8 @@ class Region(Switch):
         self.passed(thread, frame, nest, gap)
 
     def enter(self, *arguments: Any) -> None:
+        if self.sampler and self.skips(self.sampler):
+            return
         now, recorder = perf_counter(), self.recorder
         thread, frame = recorder.thread(), frame_at(1)
         nest = recorder.places.find(frame)[1]
@@ -98,14 +117,23 @@ class Region(Switch):
             thread.python = 0.0
         thread.frame, thread.region, thread.base = id(frame), self, nest
         thread.marker = self.line, nest
-        if self.busy != recorder.busy:
-            self.busy, self.patience = recorder.busy, PATIENCE
+        self.nests.add(nest)
+        self.passes += 1
+        if self.sampler:
+            self.sampler.nest = nest
+        elif not self.passes % HOT and self.operations != recorder.operations:
+            sampler = Sampler(recorder, self.lines | {self.line}, self.nests, nest)
+            if sampler.is_worthwhile():
+                self.sampler, self.has_operations = sampler, True
+                recorder.samplers.append(sampler)
+        if self.operations != recorder.operations:
+            self.operations, self.patience = recorder.operations, PATIENCE
         elif not self.has_operations:
             self.patience -= 1
             if self.patience <= 0:
-                self.on, self.has_rested = False, True
+                self.on, self.counts, self.has_rested = False, False, True
                 self.resting.append(self)
-        thread.mark = perf_counter()
+        recorder.resume(thread)
 
 
 class Open:
@@ -145,6 +173,7 @@ class Site:
         fixed: Sequence[bool] = (),
     ) -> None:
         self.region, self.recorder, self.line = region, region.recorder, line
+        region.lines.add(line)
         self.symbol, self.act = symbol, act
         self.fixed = fixed  # for each part of a subscript, whether it is written as numbers
         self.key = next(keys)
@@ -196,13 +225,14 @@ class Site:
         thread.mark = perf_counter()
         result = act(*operands)
         seconds = recorder.lap(thread, perf_counter())
+        recorder.busy += seconds
         recorder.taps += 2
         nest = self.nest(thread, frame)
         if library != "numpy" or not recorder.numpy.operator(
             self, thread, nest, act, operands, result, seconds
         ):
             self.on_host(thread, nest, library, operands, result, seconds)
-        thread.mark = perf_counter()
+        recorder.resume(thread)
         return result
 
     def on_host(
@@ -223,6 +253,9 @@ class Site:
     def owner(self, owner: Any) -> Any:
         self.recorder.taps += 1
         return Attributes(self, owner)
+
+    def lets_go(self, value: Any) -> bool:
+        return bool(self.recorder.numpy and self.recorder.numpy.release(value))
 
     def needed(self, value: Any) -> Any:
         self.recorder.taps += 1
@@ -250,7 +283,7 @@ class Site:
                 recorder.flush(thread)
             stage = recorder.host_stage(caller.site.line, nest, caller.callee.name)
             stage.read(recorder.buffers_in(value))
-            thread.mark = perf_counter()
+            recorder.resume(thread)
         return value
 
     def begin(self, function: Any, /, *arguments: Any, **keywords: Any) -> Callable[[], Any]:
@@ -260,6 +293,8 @@ class Site:
         recorder.taps += 4
         if not callable(function):
             return function
+        if type(function) is partial and not function.args:
+            function, keywords = function.func, function.keywords | keywords
         if not (type(function) is FunctionType and id(function.__code__) in recorder.places.scopes):
             callee = callee_of(recorder, function, self.symbol)
             if callee.kind != PLAIN and recorder.on:
@@ -284,7 +319,7 @@ class Site:
         if callee.kind == ITERATES:
             return tuple(numpy.items(self, value) for value in arguments) if numpy else arguments
         if callee.prepare:
-            callee.prepare(recorder, function, arguments)
+            callee.prepare(recorder, function, arguments, keywords)
         thread = recorder.thread()
         thread.python += recorder.gap(thread, now)
         call = Open()
@@ -296,7 +331,7 @@ class Site:
             thread.open.pop().site.opened -= 1
         thread.open.append(call)
         self.opened += 1
-        thread.mark = perf_counter()
+        recorder.resume(thread)
         return arguments
 
     def end(self, result: Any) -> Any:
@@ -316,10 +351,11 @@ class Site:
         if recorder.on:
             seconds, nest = recorder.lap(thread, now), self.nest(thread, frame)
             numpy = recorder.numpy
+            recorder.busy += seconds if call.callee.kind == TWIN else 0
             if not (numpy and numpy.function(self, thread, nest, call, result, seconds)):
                 given = [call.receiver, *call.arguments, *call.keywords.values()]
                 self.on_host(thread, nest, call.callee.name, given, result, seconds)
-            thread.mark = perf_counter()
+            recorder.resume(thread)
         return result
 
 

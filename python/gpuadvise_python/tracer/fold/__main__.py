@@ -1,7 +1,7 @@
 """Prints the workload for the runs in a folder.
 
-A run there is N.traced.json, with N.plain.json if it was also timed, and N.refused.json, which
-lists the calls that the table of operations does not have. N is the size, or 0.
+A run there is N.traced.json, with N.plain.json if it was also timed, and N.judged.json, which
+says what the table of operations makes of each call. N is the size, or 0.
 """
 
 from __future__ import annotations
@@ -29,8 +29,8 @@ def main() -> None:
     workloads = []
     for size in sizes:
         traced = read(folder / f"{size}.traced.json")
-        for index in read(folder / f"{size}.refused.json") or ():
-            traced["calls"][index]["refused"] = True
+        for call, verdict in zip(traced["calls"], read(folder / f"{size}.judged.json") or ()):
+            call[verdict] = True
         workloads.append(Fold(traced, read(folder / f"{size}.plain.json"), options.size).as_json())
     print(json.dumps(with_size(options.size, sizes, workloads) if options.size else workloads[0]))
 

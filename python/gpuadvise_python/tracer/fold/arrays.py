@@ -129,7 +129,7 @@ def name_arrays(steps: list[Step], arrays: dict[int, Json], names: Names) -> dic
                     wanted = arrays[flow]["name"] or "input"
                 else:
                     writer = next((s for s in steps if flow in s.writes), step)
-                    wanted = writer.line["makes"] or f"line_{writer.line['number']}"
+                    wanted = writer.line["makes"].strip("_") or f"line_{writer.line['number']}"
                 named[flow] = names.fresh(wanted)
     return named
 

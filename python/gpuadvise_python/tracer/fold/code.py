@@ -49,7 +49,8 @@ def lines_of(calls: list[Json], library: str, nest: bool = True) -> list[str]:
                 row, inner = giving.pop(name)
                 brackets = needs_brackets(call, position, binding_of(inner))
                 operands[position], lines[row] = f"({lines[row]})" if brackets else lines[row], None
-        if call["key"] and call["share"] is None and call["result"].count("]") == 1:
+        as_traced = call["share"] is None and not call.get("apart")
+        if call["key"] and as_traced and call["result"].count("]") == 1:
             giving[call["key"]] = len(lines), call
         text = template_of(call).format(*operands) if call["checked"] else call["template"]
         lines.append(call["lead"] + text)

@@ -12,6 +12,7 @@ BIN_WIDTH = 3.0
 SMALL_CALL = 100e3  # bytes, below which the size of a call hardly changes its time on a GPU
 ONE_TIME = 1e-3  # seconds by which a first run must exceed the others to count as start-up
 HICCUP = 20e-3  # seconds, up to which one long gap is put down to the scheduler
+GLUE = 10e-6  # seconds a trip, up to which plain Python is a part of the lines around it
 TAP_COST = (0.7, 2.5)  # the least and the most that a tap costs, as a factor on its measured cost
 
 
@@ -157,14 +158,45 @@ def absorb(step: Step, other: Step) -> None:
     step.writes = step.writes + other.writes
 
 
+def out_of_plain_loops(steps: list[Step], record: Json) -> list[Step]:
+    """A loop with no array code in it is one piece of host work, however many trips it makes."""
+    nests, with_code = record["nests"], set()
+    for step in steps:
+        nest = step.nest if step.calls or step.reads or step.writes else None
+        while nest is not None:
+            with_code.add(nest)
+            nest = nests[nest]["outer"]
+    kept: dict[object, Step] = {}
+    for step in steps:
+        if step.calls or step.reads or step.writes:
+            kept[step] = step
+            continue
+        while step.nest not in with_code and nests[step.nest]["outer"] is not None:
+            step.nest = nests[step.nest]["outer"]
+        outermost = nests[step.nest]["outer"] is None
+        step.runs = max(1, record["entered"] if outermost else nests[step.nest]["trips"])
+        first = kept.setdefault(
+            (step.line["file"], step.line["number"], step.nest, step.label), step
+        )
+        if first is not step:
+            absorb(first, step)
+    return list(kept.values())
+
+
 def without_slight_host_work(steps: list[Step], share: float = 0.01) -> list[Step]:
     """Host work that forces no copy and takes little time becomes a neighbour's Python time."""
     least = share * sum(step.time for step in steps)
-    kept = [s for s in steps if s.calls or s.reads or s.writes or s.time >= least > 0]
+    with_code = {step.nest for step in steps if not step.host}
+
+    def matters(step: Step) -> bool:
+        is_glue = step.nest in with_code and step.time < GLUE * step.runs and not step.calls
+        return step.time >= least > 0 and not is_glue
+
+    kept = [step for step in steps if not step.host or step.reads or step.writes or matters(step)]
     if not kept:
         return steps[:1]
     order = {step: position for position, step in enumerate(steps)}
-    for step in set(steps) - set(kept):
+    for step in [step for step in steps if step not in kept]:
         alike = [other for other in kept if other.nest == step.nest] or kept
         min(alike, key=lambda other: abs(order[other] - order[step] - 0.1)).python += step.time
     return kept

@@ -9,9 +9,16 @@ import re
 from .arrays import array_json, connect, name_arrays
 from .code import lines_of
 from .names import Names
-from .steps import Json, Step, binned, set_times, steps_of, without_slight_host_work
+from .steps import (
+    Json,
+    Step,
+    binned,
+    out_of_plain_loops,
+    set_times,
+    steps_of,
+    without_slight_host_work,
+)
 
-SPARSE = re.compile(r"csr_(\w+)\[(\d+), (\d+), (\d+)\]")
 LONGEST_SOURCE = 120
 UNLIKE = 4.0  # the factor between the two runs' times beyond which they did different work
 
@@ -67,7 +74,8 @@ class Loops:
 
     def of_step(self, step: Step) -> list[str | float]:
         loops, passes = self.of_nest(step.nest)
-        return [*loops] if step.runs == passes else [*loops, rounded(step.runs / passes, 3)]
+        share = rounded(step.runs / passes, 3)
+        return [*loops] if share == 1 else [*loops, share]
 
 
 class Fold:
@@ -82,7 +90,7 @@ class Fold:
         steps, same = binned(steps)
         self.flows = connect(steps, traced, same)
         self.accounted = self.share_accounted(steps)
-        self.steps = without_slight_host_work(steps)
+        self.steps = without_slight_host_work(out_of_plain_loops(steps, traced))
         self.loops = Loops(traced, self.names)
         self.trips = [self.loops.of_step(step) for step in self.steps]
         self.array_names = name_arrays(self.steps, self.flows, self.names)
@@ -137,18 +145,6 @@ class Fold:
             name = "/".join(os.path.realpath(path).split(os.sep)[-2:])
         return f"{name}:{max(1, line['number'])}"
 
-    def sparse_name(self, step: Step, match: re.Match[str]) -> str:
-        dtype, (rows, columns, nonzeros) = match[1], map(int, match.groups()[1:])
-        wanted = {"shape": [rows, columns], "dtype": dtype, "nonzeros": nonzeros}
-        touched = [self.array_names[flow] for flow in [f for _, f in step.reads] + step.writes]
-        for name in [*touched, *self.arrays]:
-            array = self.arrays[name]
-            if isinstance(array, dict) and all(array.get(k) == v for k, v in wanted.items()):
-                return name
-        name = self.names.fresh("sparse")
-        self.arrays[name] = wanted
-        return name
-
     def stage_json(self, step: Step, loops: list[str | float]) -> Json:
         at, text = self.at(step.line), step.line["text"]
         stage: Json = {"name": f"{at} {step.label}".strip(), "at": at}
@@ -164,8 +160,7 @@ class Fold:
         if step.host and step.calls and step.library != self.runtime:
             stage["runtime"] = step.library
         if step.calls:
-            lines = lines_of(step.calls, step.library, self.nest_code)
-            stage["code"] = [SPARSE.sub(lambda m: self.sparse_name(step, m), x) for x in lines]
+            stage["code"] = lines_of(step.calls, step.library, self.nest_code)
             shares = [c["share"] for c in step.calls if c["waits"] and c["share"] is not None]
             if shares:
                 stage["share"] = rounded(max(shares[0], 1e-6), 2)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ import torch
 from .frameworks import replace
 from .recorder import Recorder
 from .torch_code import overhead
+from .torch_tensors import tensors_in
 
 if TYPE_CHECKING:
     from .torch_tap import Torch
@@ -54,31 +55,25 @@ def watch_optimisers(tap: Torch) -> None:
     def before(optimiser: Any, arguments: Any, keywords: Any) -> None:
         if not tap.recorder.on:
             return
+        tap.enter_node(None)
         seconds = tap.begin()
         count = sum(len(group["params"]) for group in optimiser.param_groups)
         for state in optimiser.state.values():
             if isinstance(state.get("step"), torch.Tensor):
-                tap.buffer(state["step"], host=True)
+                tap.tensors.buffer(state["step"], host=True)
         counters = count if "betas" in optimiser.defaults or "eps" in optimiser.defaults else 0
-        tap.record([overhead(steps=1, parameters=count, counters=counters)], seconds, (), ())
+        tap.record([overhead(steps=1, parameters=count, counters=counters)], seconds)
         # A closure is the user's own code, whose plain Python counts.
         tap.stepping = len(arguments) < 2 and not keywords
 
     def after(*_: Any) -> None:
+        tap.enter_node(None)
         if tap.stepping:
-            tap.record([], tap.begin(), (), ())
-        tap.stepping = False
+            tap.record([], tap.begin())
+        tap.stepping, tap.place = False, None
 
     optimisers.register_optimizer_step_pre_hook(before)
     optimisers.register_optimizer_step_post_hook(after)
-
-
-def batch_in(value: Any) -> Iterator[torch.Tensor]:
-    if isinstance(value, torch.Tensor):
-        yield value
-    elif isinstance(value, (list, tuple, dict)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from batch_in(item)
 
 
 def watch_loaders(tap: Torch) -> None:
@@ -100,7 +95,7 @@ def watch_loaders(tap: Torch) -> None:
         recorder.begin()
         batch = tap.unseen(original, iterator)
         seconds = recorder.lap(recorder.thread(), perf_counter())
-        tap.from_host("DataLoader", seconds, batch_in(batch))
+        tap.tensors.from_host("DataLoader", seconds, tensors_in(batch))
         return batch
 
     replace(loaders.DataLoader, "__iter__", start)
@@ -115,7 +110,8 @@ def watch_reads(tap: Torch) -> None:
         if not recorder.on or not tap.is_active() or tensor.is_nested:
             return original(tensor, *arguments, **keywords)
         name = original.__name__
-        buffer = tap.to_host("printing" if name == "__repr__" else f"Tensor.{name}", tensor)
+        label = "printing" if name == "__repr__" else f"Tensor.{name}"
+        buffer = tap.tensors.to_host(label, tap.begin(), tensor)
         result = tap.unseen(original, tensor, *arguments, **keywords)
         if name == "numpy":
             recorder.alias(result, buffer)

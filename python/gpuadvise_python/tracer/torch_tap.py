@@ -1,14 +1,13 @@
 """PyTorch, as its dispatcher sees it: the forward pass, the backward pass and the optimiser.
 
-In the port every tensor is on the GPU, except those inside a data loader and the scalars that
-`torch.tensor` makes, such as an optimiser's step counters. The library's own Python and autograd
-are counted, and not timed, since the tap slows them.
+The library's own Python and its autograd are counted, and not timed, since the tap slows them.
 """
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from time import perf_counter
 from typing import Any
 
@@ -18,9 +17,10 @@ from torch.utils import _python_dispatch as modes
 from . import torch_hooks
 from .calls import Buffer, Call
 from .frameworks import call_of
-from .recorder import Recorder
-from .torch_code import NO_KERNEL, Operation, Type, dtype_name, overhead, sum_overheads, types_in
+from .recorder import LONG_GAP, Recorder
+from .torch_code import NO_KERNEL, Operation, overhead, sum_overheads, types_in
 from .torch_fused import LAYERS, MEBIBYTE, Layer
+from .torch_tensors import Tensors, tensors_in
 
 Tensor = torch.Tensor
 COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
@@ -32,7 +32,9 @@ USUAL_GAP = 40e-6
 # ... and longer by a share of the last kernel's time, since that has emptied the caches.
 COLD_SHARE, COLDEST_GAP = 0.2, 400e-6
 BACKWARD_WORKSPACE = 32 * MEBIBYTE  # cuBLAS takes a second one, for autograd's thread
-IGNORED, VIEW, KERNEL, FRESH, PIECES = range(5)
+IGNORED, VIEW, NO_WORK, KERNEL, FRESH, PIECES = range(6)
+VIEWS = [overhead(views=1)], [overhead(views=1, recorded=1)]
+NODE = overhead(nodes=1)
 
 
 def install(recorder: Recorder) -> None:
@@ -41,43 +43,38 @@ def install(recorder: Recorder) -> None:
         tap = Torch(recorder)
         torch_hooks.install(tap)
         recorder.packages |= {"torch", "torchvision", "torchaudio", "einops", "transformers"}
-        recorder.finders.append(tap.find)
+        recorder.finders.append(tap.tensors.find)
         recorder.tidy["pytorch"] = sum_overheads
         recorder.on_start.append(tap.start)
         recorder.on_stop.append(tap.stop)
-
-
-def tensors_in(value: Any) -> Iterator[Tensor]:
-    if isinstance(value, Tensor):
-        yield value
-    elif isinstance(value, (list, tuple)):
-        for item in value:
-            yield from tensors_in(item)
 
 
 class Function:
     """What the tap needs to know of one of the dispatcher's operations."""
 
     def __init__(self, function: Any) -> None:
-        schema = function._schema
-        name = schema.name.partition("::")[2]
+        self.function, schema = function, function._schema
+        self.name = name = schema.name.partition("::")[2]
+        has_kernel = functools.partial(
+            torch._C._dispatch_has_kernel_for_dispatch_key, function.name()
+        )
         self.kind = KERNEL
-        if schema.name.startswith("profiler::"):
+        if schema.name.startswith(("profiler::", "prim::")):
             self.kind = IGNORED
         elif name == "lift_fresh":
             self.kind = FRESH
-        elif torch._C._dispatch_has_kernel_for_dispatch_key(function.name(), COMPOSITE):
-            # Under inference_mode they arrive whole. One with a kernel of its own must run that.
-            own = torch._C._dispatch_has_kernel_for_dispatch_key(function.name(), "CPU")
-            self.kind = KERNEL if own else PIECES
+        elif has_kernel(COMPOSITE) and not has_kernel("CPU"):  # whole, under inference_mode
+            self.kind = PIECES
         elif function.is_view or name in NO_KERNEL:
-            self.kind = VIEW
+            self.kind = VIEW if function.is_view else NO_WORK
         self.names = [argument.name for argument in schema.arguments]
         self.written = [a.name for a in schema.arguments if a.alias_info and a.alias_info.is_write]
         self.defaults = {a.name: a.default_value for a in schema.arguments if a.has_default_value()}
-        self.exact = name == "pow" or not (
-            torch.Tag.pointwise in function.tags or name.startswith(("_foreach", "fill", "full"))
-        )  # other numbers are values, which change from call to call and cost the same
+        # Other numbers are values, which change from call to call and cost the same.
+        values = torch.Tag.pointwise in function.tags or name.startswith(
+            ("_foreach", "fill", "full")
+        )
+        self.exact = (int, float) if name == "pow" else () if values else (int,)
 
 
 class Fused:
@@ -96,13 +93,15 @@ class Memory:
 class Torch(modes.TorchDispatchMode):
     def __init__(self, recorder: Recorder) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self.recorder = recorder
-        self.functions: dict[Any, Function] = {}
+        self.recorder, self.tensors = recorder, Tensors(recorder)
+        self.functions: dict[int, Function] = {}
         self.known: dict[object, Any] = {}
         self.pending: list[Call] = []  # counts that wait for the next call to be recorded with
         self.node: Any = None
+        self.fused: Fused | None = None  # the layer that the node is a piece of
         self.task = -1
         self.stepping = False  # inside an optimiser
+        self.place: Any = None  # the line and the loops of a backward pass or a step
         self.allowance = USUAL_GAP
         self.workspace = 0
         self.library = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
@@ -119,7 +118,7 @@ class Torch(modes.TorchDispatchMode):
         self.__enter__()  # type: ignore[no-untyped-call]
 
     def stop(self, _: Any) -> None:
-        self.node = None
+        self.node = self.fused = None
         if self.is_active():
             self.__exit__(None, None, None)  # type: ignore[no-untyped-call]
 
@@ -133,117 +132,48 @@ class Torch(modes.TorchDispatchMode):
         with modes._pop_mode_temporarily():
             return function(*arguments, **keywords)
 
-    # Memory
-
-    def buffer(self, tensor: Tensor, host: bool = False) -> Buffer:
-        recorder = self.recorder
-        try:
-            owner: Any = tensor.untyped_storage()
-        except (RuntimeError, NotImplementedError):  # it is sparse, or wraps another
-            owner = tensor
-        known = recorder.buffers.get(id(owner))
-        if known is not None:
-            return known
-        if owner is tensor:
-            nbytes = (tensor._nnz() * 5 if is_sparse(tensor) else 0) * tensor.element_size()
-        else:
-            nbytes = owner.nbytes()
-        count = nbytes // tensor.element_size()
-        whole = not tensor.is_nested and tensor.numel() == count
-        shape = tuple(tensor.shape) if whole else (count,)
-        return recorder.track(owner, "pytorch", dtype_name(tensor), shape, nbytes, host)
-
-    def find(self, value: Any) -> list[Buffer] | None:
-        tensors: Iterable[Tensor]
-        if isinstance(value, Tensor):
-            tensors = [value]
-        elif isinstance(value, torch.nn.Module):
-            tensors = [*value.parameters(), *value.buffers()]
-        else:
-            return None
-        return [self.buffer(tensor) for tensor in tensors]
-
-    def from_host(self, label: str, seconds: float, tensors: Iterable[Tensor]) -> None:
-        """The host has made these, and the port copies them up."""
-        made = []
-        for tensor in tensors:
-            old = self.buffer(tensor)
-            buffer = Buffer("pytorch", old.dtype, tuple(tensor.shape), old.nbytes)
-            if tensor.layout is torch.strided:
-                self.recorder.alias(tensor.untyped_storage(), buffer)
-            made.append(buffer)
-        self.recorder.on_host(label, seconds, (), made)
-
-    def to_host(self, label: str, tensor: Tensor) -> Buffer:
-        """The port copies a tensor down. Gives the buffer of what is copied."""
-        recorder = self.recorder
-        seconds = self.begin()
-        buffer = self.buffer(tensor)
-        nbytes = tensor.numel() * tensor.element_size()
-        if 2 * nbytes <= buffer.nbytes:  # only the view, and not all that it is a view of
-            whole, part = buffer, Type(dtype_name(tensor), tensor.shape)
-            buffer = Buffer("pytorch", part.dtype, part.shape, nbytes)
-            calls = self.known.setdefault(repr(part), [call_of("clone", f"{part}.clone()")])
-            recorder.record("pytorch", calls, 0.0, [whole], [buffer])
-        if not buffer.host:
-            recorder.on_host(label, seconds, [buffer])
-        return buffer
-
-    # Describing values
-
-    def describe(self, value: Any, reads: list[Buffer], exact: bool) -> Any:
-        """A key that says all that the code depends on."""
-        if isinstance(value, Tensor):
-            buffer = self.buffer(value)
-            if buffer.host:
-                return float
-            reads.append(buffer)
-            return (value.dtype, value.shape, buffer.nbytes if is_sparse(value) else 0)
-        kind = type(value)
-        if kind is list or kind is tuple:
-            return tuple([self.describe(item, reads, exact) for item in value])
-        if kind is bool or kind is str or value is None or (exact and kind is int):
-            return value
-        return kind
-
-    def typed(self, value: Any) -> Any:
-        if isinstance(value, Tensor):
-            if self.buffer(value).host:
-                return 2.0
-            nonzeros = max(1, value._nnz()) if is_sparse(value) else 0
-            return Type(dtype_name(value), value.shape, nonzeros)
-        if isinstance(value, (list, tuple)):
-            return tuple(self.typed(item) for item in value)
-        return value if isinstance(value, (int, float, complex, str)) else None
+    def about(self, function: Any) -> Function:
+        about = self.functions[id(function)] = Function(function)
+        return about
 
     def named(self, about: Function, arguments: Any, keywords: dict[str, Any]) -> dict[str, Any]:
         given = {**dict(zip(about.names, arguments)), **keywords}
-        return {name: self.typed(value) for name, value in given.items()}
-
-    def about(self, function: Any) -> Function:
-        about = self.functions[function] = Function(function)
-        return about
+        return {name: self.tensors.typed(value) for name, value in given.items()}
 
     # Time
 
     def begin(self) -> float:
-        """An operation starts. Gives the time before it that was the library's."""
-        recorder = self.recorder
-        thread = recorder.thread()
+        """An operation starts. Gives the library's part of the time before it, taken as half."""
+        thread = self.recorder.thread()
         gap = perf_counter() - thread.mark
-        if gap < self.allowance or self.node is not None or self.stepping:
-            return recorder.lap(thread, perf_counter()) / 2
-        recorder.begin(self.allowance)
+        if gap < self.allowance:
+            return gap / 2
+        if self.node is not None or self.stepping:
+            return self.recorder.lap(thread, perf_counter()) / 2
+        self.recorder.begin(self.allowance)
         return self.allowance / 2
 
     def record(
-        self, calls: list[Call], seconds: float, reads: Any, writes: Any, scratch: int = 0
+        self,
+        calls: Sequence[Call],
+        seconds: float,
+        reads: Iterable[Buffer] = (),
+        writes: Iterable[Buffer] = (),
+        scratch: int = 0,
     ) -> None:
+        recorder = self.recorder
         if self.pending:
-            calls, self.pending = self.pending + calls, []
+            calls, self.pending = [*self.pending, *calls], []
+        thread = recorder.thread()
+        if seconds > LONG_GAP:
+            seconds = max(seconds - thread.delay(), seconds / 20)
         self.allowance = min(USUAL_GAP + COLD_SHARE * seconds, COLDEST_GAP)
+        line, nest = place = self.place or recorder.places.find(sys._getframe(1))
+        if self.node is not None or self.stepping:
+            self.place = place
         scratch += self.workspace
-        self.recorder.record("pytorch", calls, seconds, reads, writes, scratch=scratch)
+        recorder.add(thread, line, nest, "pytorch", False, calls, seconds, reads, writes, scratch)
+        recorder.resume(thread)
 
     # Operations
 
@@ -251,98 +181,85 @@ class Torch(modes.TorchDispatchMode):
         self, function: Any, types: Any, arguments: Any = (), keywords: Any = None
     ) -> Any:
         keywords = keywords or {}
-        about = self.functions.get(function) or self.about(function)
-        if about.kind == IGNORED or not self.recorder.on:
+        about = self.functions.get(id(function)) or self.about(function)
+        kind = about.kind
+        if kind == IGNORED or not self.recorder.on:
             return function(*arguments, **keywords)
-        if about.kind == PIECES:
+        if kind == PIECES:
             with self:
                 return self.layer(function, *arguments, **keywords)
         node = running_node()
         if node is not self.node:
             self.enter_node(node)
         seconds = self.begin() - perf_counter()
-        result = function(*arguments, **keywords)
+        result = function._op(*arguments, **keywords)
         seconds += perf_counter()
         try:
-            fused = node.metadata.get(Fused) if node is not None else None
-            if fused is not None:
-                self.piece_of(fused, seconds, result)
-            elif about.kind == FRESH:
-                self.fresh(result, seconds)
+            if self.fused is not None:
+                self.piece_of(self.fused, seconds, result)
+            elif kind == VIEW:
+                self.record(VIEWS[torch.is_grad_enabled() and arguments[0].requires_grad], seconds)
+            elif kind == KERNEL:
+                self.operation(about, arguments, keywords, result, seconds)
+            elif kind == NO_WORK:
+                old = [self.tensors.buffer(tensor) for tensor in tensors_in(arguments)]
+                new = [self.tensors.buffer(tensor) for tensor in tensors_in(result)]
+                self.record(VIEWS[0], seconds, (), [buffer for buffer in new if buffer not in old])
+            elif result.dim():  # from torch.tensor or torch.from_numpy
+                self.tensors.from_host("torch.tensor", seconds, [result])
             else:
-                self.operation(function, about, arguments, keywords, result, seconds)
+                self.tensors.buffer(result, host=True)
+                self.record([overhead(views=2)], seconds)
         except Exception:  # a kind of tensor that cannot be described must not end the program
-            name = function._schema.name.partition("::")[2]
-            unknown = [call_of(name, f"unknown('{name}', result=fp32[()])")]
-            self.record(self.known.setdefault(name, unknown), seconds, (), ())
+            self.record([call_of(about.name, f"unknown('{about.name}', result=fp32[()])")], seconds)
         return result
 
     def enter_node(self, node: Any) -> None:
-        self.node = node
+        self.node, self.fused = node, None
         if node is None:
+            self.place = None
             return
         task = torch._C._current_graph_task_id()
         if task != self.task:
-            self.task, self.workspace = task, BACKWARD_WORKSPACE
+            self.task, self.workspace, self.place = task, BACKWARD_WORKSPACE, None
             self.pending.append(overhead(passes=1))
-        if Fused not in node.metadata:
-            self.pending.append(overhead(nodes=1))
-
-    def fresh(self, tensor: Tensor, seconds: float) -> None:
-        """From torch.tensor or torch.from_numpy."""
-        if tensor.dim():
-            self.from_host("torch.tensor", seconds, [tensor])
-        else:
-            self.buffer(tensor, host=True)
-            self.record([overhead(views=2)], seconds, (), ())
+        self.fused = node.metadata.get(Fused)
+        if self.fused is None:
+            self.pending.append(NODE)
 
     def operation(
-        self,
-        function: Any,
-        about: Function,
-        arguments: Any,
-        keywords: Any,
-        result: Any,
-        time: float,
+        self, about: Function, arguments: Any, keywords: Any, result: Any, seconds: float
     ) -> None:
-        recorded = torch.is_grad_enabled() and any(t.requires_grad for t in tensors_in(arguments))
-        reads: list[Buffer] = []
-        if about.kind == VIEW:
-            if not function.is_view:
-                reads = [self.buffer(tensor) for tensor in tensors_in(arguments)]
-            made = [] if function.is_view else [self.buffer(t) for t in tensors_in(result)]
-            made = [buffer for buffer in made if buffer not in reads]
-            self.record([overhead(views=1, recorded=int(recorded))], time, (), made)
-            return
-        given = self.describe([*arguments, *keywords.values()], reads, about.exact)
-        outputs = list(tensors_in(result))
+        tensors = self.tensors
+        given, reads = tensors.describe_all([*arguments, *keywords.values()], about.exact)
+        outputs = [result] if type(result) is Tensor else list(tensors_in(result))
         if not reads and next(tensors_in(arguments), None) is not None:  # scalars of the host's
             for tensor in outputs:
-                self.buffer(tensor, host=not tensor.dim())
-            self.record([] if self.stepping else [overhead(views=1)], time, (), ())
+                tensors.buffer(tensor, host=not tensor.dim())
+            self.record(() if self.stepping else VIEWS[0], seconds)
             return
         for name in about.written:
             position = about.names.index(name)
             value = arguments[position] if position < len(arguments) else keywords.get(name)
             outputs += [tensor for tensor in tensors_in(value) if tensor is not result]
-        writes = [self.buffer(tensor) for tensor in outputs]
-        for buffer in writes:
-            self.recorder.upload(buffer)
-        exponent = arguments[1] if about.names[1:2] == ["exponent"] else None
-        shapes = tuple([tensor.shape for tensor in outputs[:2]])
-        dtype = outputs[0].dtype if outputs else None
-        key = (function, given, shapes, dtype, recorded, type(exponent) is float and exponent)
+        writes = [tensors.buffer(tensor) for tensor in outputs]
+        if about.written:
+            for buffer in writes:
+                self.recorder.upload(buffer)
+        recorded = tensors.needs_gradient and bool(outputs) and torch.is_grad_enabled()
+        key = (about, given, recorded, (outputs[0].dtype, outputs[0].shape) if outputs else None)
         known = self.known.get(key)
         if known is None:
             if len(self.known) > MOST_KNOWN:
                 self.known.clear()
-            named = self.named(about, arguments, keywords)
-            call = Operation(function, named, types_in(self.typed(outputs)), about.defaults)
-            known = self.known[key] = (
-                call.calls() + [overhead(recorded=1)] * (recorded and bool(outputs)),
-                call.scratch(),
+            named, results = (
+                self.named(about, arguments, keywords),
+                types_in(tensors.typed(outputs)),
             )
-        self.record(known[0], time, reads, writes, known[1])
+            call = Operation(about.function, named, results, about.defaults)
+            calls = call.calls() + [overhead(recorded=1)] * recorded
+            known = self.known[key] = calls, call.scratch()
+        self.record(known[0], seconds, reads, writes, known[1])
 
     # Layers that a GPU fuses
 
@@ -355,12 +272,13 @@ class Torch(modes.TorchDispatchMode):
         plain = all(t.layout is torch.strided and not t.is_nested for t in tensors)
         if not (rule and tapped and plain) or torch._C._are_functorch_transforms_active():
             return pieces()
+        if running_node() is not self.node:
+            self.enter_node(running_node())
         seconds = self.begin()
-        reads: list[Buffer] = []
         given = self.named(
-            self.functions.get(function) or self.about(function), arguments, keywords
+            self.functions.get(id(function)) or self.about(function), arguments, keywords
         )
-        self.describe(tensors, reads, False)
+        _, reads = self.tensors.describe_all(tensors, ())
         layer = rule(function.__name__.partition(".")[0], given) if reads else None
         self.recorder.skip()
         if layer is None:
@@ -372,7 +290,7 @@ class Torch(modes.TorchDispatchMode):
         seconds -= perf_counter()
         result = self.unseen(pieces)
         seconds += perf_counter()
-        writes = [self.buffer(tensor) for tensor in tensors_in(result)]
+        writes = [self.tensors.buffer(tensor) for tensor in tensors_in(result)]
         nodes = [tensor.grad_fn for tensor in tensors_in(result) if tensor.grad_fn is not None]
         if nodes:
             self.mark(nodes, first, layer, backward, reads[0])
@@ -402,16 +320,12 @@ class Torch(modes.TorchDispatchMode):
                 if id(storage) not in self.recorder.buffers:
                     self.recorder.alias(storage, fused.gradient)
         if fused.task == self.task:
-            self.record([], seconds, (), ())
+            self.record((), seconds)
             return
         fused.task = self.task
-        calls = [overhead(nodes=1), *fused.backward]
+        calls = [NODE, *fused.backward]
         self.record(calls, seconds, (), [fused.gradient], fused.scratch + fused.gradient.nbytes)
         fused.kept = None
-
-
-def is_sparse(tensor: Tensor) -> bool:
-    return tensor.layout is not torch.strided and "sparse" in str(tensor.layout)
 
 
 def calls_of(name: str, code: str) -> list[Call]:

@@ -41,10 +41,10 @@ def install(recorder: Recorder) -> None:
     torch_hooks.watch_compilation(recorder)
     if recorder.tracing:
         tap = Torch(recorder)
-        torch_hooks.install(tap)
         recorder.packages |= {"torch", "torchvision", "torchaudio", "einops", "transformers"}
         recorder.finders.append(tap.tensors.find)
         recorder.tidy["pytorch"] = sum_overheads
+        torch_hooks.install(tap)
         recorder.on_start.append(tap.start)
         recorder.on_stop.append(tap.stop)
 

@@ -1,9 +1,9 @@
 #include "gpuadvise/study/evaluate.hpp"
 
 #include "gpuadvise/core/error.hpp"
-#include "gpuadvise/workload/read.hpp"
 #include "study/details.hpp"
 #include "study/sample.hpp"
+#include "workload/change.hpp"
 
 #include <fmt/core.h>
 
@@ -215,7 +215,7 @@ Answer evaluate(const Workload& workload, const profiles::Catalog& catalog,
 
 Answer evaluate(const Workload& workload, const workload::Settings& settings,
                 const profiles::Catalog& catalog, const Options& options) {
-    return evaluate(workload::with_settings(workload, settings), catalog, options);
+    return evaluate(workload::for_trial(workload, settings), catalog, options);
 }
 
 } // namespace gpuadvise::study

@@ -43,44 +43,61 @@ DType read_dtype(const json::Value& value, const std::string& key, DType precisi
     return precision == DType::fp64 ? DType::complex128 : DType::complex64;
 }
 
-void read_array_object(const ObjectReader& object, Array& array, Reading& reading) {
+void read_array_object(const ObjectReader& object, Array& array, DType precision,
+                       Reading& reading) {
     object.read("dtype", [&](const json::Value& value, const std::string& key) {
-        array.dtype = read_dtype(value, key, array.dtype);
+        array.dtype = read_dtype(value, key, precision);
     });
     object.read("nonzeros", reading.count_into(array.nonzeros));
     object.read("pattern", enum_into(array.pattern, keys::sparsities));
     object.read("fill", enum_into(array.fill, keys::fills));
     if (const json::Value* pattern = object.find("pattern");
-        pattern != nullptr && !object.has("nonzeros")) {
+        pattern != nullptr && !object.has("nonzeros") && !array.nonzeros) {
         reading.faults.add(pattern->place,
                            in_quotes(object.path_of("pattern")) + " is for a sparse matrix",
                            "add \"nonzeros\", or remove \"pattern\"");
     }
 }
 
-Array read_array(const json::Member& member, const Workload& workload, Reading& reading) {
-    Array array{.name = std::string(trim(member.key)),
-                .dtype = workload.precision,
-                .place = member.key_place};
+void read_array_into(const json::Value& value, Array& array, bool needs_shape,
+                     const Workload& workload, Reading& reading) {
     const std::string key = path_for_errors("arrays", array.name);
     reading.faults.attempt([&] {
-        const json::Value* shape = &member.value;
-        if (member.value.kind == json::Value::Kind::object) {
-            const ObjectReader object(member.value, key, keys::array, reading.faults);
-            read_array_object(object, array, reading);
-            shape = &object.require("shape");
+        const json::Value* shape = &value;
+        if (value.kind == json::Value::Kind::object) {
+            const ObjectReader object(value, key, keys::array, reading.faults);
+            read_array_object(object, array, workload.precision, reading);
+            shape = needs_shape ? &object.require("shape") : object.find("shape");
         }
-        array.shape = read_shape(*shape, key, reading);
+        if (shape != nullptr) {
+            array.shape = read_shape(*shape, key, reading);
+        }
         if (array.nonzeros && array.shape.size() != 2) {
-            throw wrong_kind(*shape, key, "[rows, columns], as it has 'nonzeros'");
+            const std::string_view expected = "[rows, columns], as it has 'nonzeros'";
+            throw shape != nullptr
+                ? wrong_kind(*shape, key, expected)
+                : InputError(array.nonzeros->place,
+                             fmt::format("{} must be {}", in_quotes(key), expected));
         }
     });
     array.batched =
         workload.items && std::any_of(array.shape.begin(), array.shape.end(), uses_batch);
-    return array;
 }
 
 } // namespace
+
+Array read_array(const json::Member& member, const Workload& workload, Reading& reading) {
+    Array array{.name = std::string(trim(member.key)),
+                .dtype = workload.precision,
+                .place = member.key_place};
+    read_array_into(member.value, array, true, workload, reading);
+    return array;
+}
+
+void read_array_keys(const json::Value& object, Array& array, const Workload& workload,
+                     Reading& reading) {
+    read_array_into(object, array, false, workload, reading);
+}
 
 std::vector<Array> read_arrays(const json::Value& value, const Workload& workload,
                                Reading& reading) {

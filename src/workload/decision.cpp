@@ -17,20 +17,31 @@ FileReference read_reference(const json::Value& value, std::string_view key) {
 
 class DecisionReader {
 public:
-    DecisionReader(const Scope& params, Reading& reading) : params_(&params), reading_(&reading) {}
+    DecisionReader(Decision decision, const Scope& params, Reading& reading)
+        : params_(&params), reading_(&reading), decision_(std::move(decision)) {}
 
     Decision read(const ObjectReader& file) {
         file.read("decision", [&](const auto& value, const auto& key) { read_choice(value, key); });
         file.read("currency", into(decision_.currency, read_label));
         file.read("watch", into(decision_.watched, read_watched));
+        if (file.has("scenarios")) {
+            decision_.scenarios.clear();
+        }
+        if (file.has("baselines")) {
+            decision_.baselines.clear();
+        }
         file.read("scenarios", each(&DecisionReader::add_scenario));
         file.read("baselines", each(&DecisionReader::add_baseline));
         file.read("revisit", [&](const auto& value, const auto& key) { read_revisit(value, key); });
         file.read("price_per_hour", [&](const json::Value& value, const std::string& key) {
             const ObjectReader prices(value, key, keys::sides, reading_->faults);
+            const auto price = [&](std::string_view side, double Prices::*known) {
+                return decision_.price_per_hour && !prices.has(side)
+                           ? (*decision_.price_per_hour).*known
+                           : positive(prices.require(side), prices.path_of(side), Dimension::count);
+            };
             decision_.price_per_hour =
-                Prices{positive(prices.require("cpu"), prices.path_of("cpu"), Dimension::count),
-                       positive(prices.require("gpu"), prices.path_of("gpu"), Dimension::count)};
+                Prices{price("cpu", &Prices::cpu), price("gpu", &Prices::gpu)};
         });
         return std::move(decision_);
     }
@@ -61,6 +72,9 @@ private:
 
     void read_choice(const json::Value& value, const std::string& key) {
         decision_.choice_place = value.place;
+        decision_.card.reset();
+        decision_.reason.clear();
+        decision_.until.reset();
         if (value.kind != json::Value::Kind::object) {
             decision_.choice = read_enum<Choice>(value, key, keys::choices);
             return;
@@ -171,6 +185,8 @@ private:
     }
 
     void read_revisit(const json::Value& value, const std::string& key) {
+        decision_.revisit.clear();
+        decision_.revisit_on_any = false;
         const auto conditions = each(&DecisionReader::add_condition);
         if (value.kind != json::Value::Kind::object || value.find("when") != nullptr) {
             conditions(value, key);
@@ -210,8 +226,9 @@ private:
 
 } // namespace
 
-Decision read_decision(const ObjectReader& file, const Scope& params, Reading& reading) {
-    return DecisionReader(params, reading).read(file);
+void read_decision(const ObjectReader& file, Workload& workload, Reading& reading) {
+    workload.decision =
+        DecisionReader(std::move(workload.decision), workload.params, reading).read(file);
 }
 
 } // namespace gpuadvise::workload

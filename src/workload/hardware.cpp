@@ -93,6 +93,7 @@ void read_hardware(const ObjectReader& file, Workload& workload, Reading& readin
         if (one_or_many(value).empty()) {
             throw wrong_kind(value, key, "at least one GPU");
         }
+        workload.gpus.clear();
         for (const json::Value& gpu : one_or_many(value)) {
             workload.gpus.push_back(read_part(gpu, key, workload.params, reading));
         }

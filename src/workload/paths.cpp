@@ -71,7 +71,65 @@ template <typename Map> std::vector<std::string_view> keys_of_map(const Map& map
     return names;
 }
 
+using Kind = json::Value::Kind;
+
+/// Turns a value in its short spelling into the object that it stands for: "once" into
+/// {"pattern": "once"}, and 4 into {"cpu": 4, "gpu": 4}.
+void open_up(json::Value& value, std::string_view key) {
+    if (value.kind == Kind::object) {
+        return;
+    }
+    json::Value object{.kind = Kind::object, .place = value.place};
+    if (key == "transfer") {
+        object.set("pattern", value);
+    } else if (key == "arrays") {
+        object.set("shape", value);
+    } else if (key == "cpu" || key == "gpu") {
+        object.set("profile", value);
+    } else {
+        object.set("cpu", value).set("gpu", value);
+    }
+    value = std::move(object);
+}
+
+void set_below(json::Value& value, const Path& path, const Setting& setting) {
+    json::Value* target = &value;
+    std::string_view key = path.key;
+    for (const std::string& part : path.parts) {
+        open_up(*target, key);
+        target = &member_of(*target, part, setting.place);
+        key = part;
+    }
+    *target = setting.value;
+}
+
+/// The param, array or stage that a path names. One of the short form's is added to be adjusted.
+json::Value& named_entry(json::Value& section, const Path& path, const Place& place) {
+    if (path.position < section.items.size()) {
+        return section.items[path.position];
+    }
+    if (path.position < section.members.size()) {
+        return section.members[path.position].value;
+    }
+    json::Value entry{.kind = Kind::object, .place = place};
+    if (path.key != "stages") {
+        section.members.push_back({path.name, place, std::move(entry)});
+        return section.members.back().value;
+    }
+    section.kind = Kind::array;
+    entry.set("name", json::string(path.name));
+    return section.items.emplace_back(std::move(entry));
+}
+
 } // namespace
+
+bool Path::changes_names() const {
+    if (key == "stages") {
+        return parts.empty() || parts.front() == "name" || position == std::string::npos;
+    }
+    const bool named = key == "params" || key == "arrays" || key == "jacobian";
+    return named && (name.empty() || position == std::string::npos);
+}
 
 std::string Path::spelling() const {
     if (key == "params" && !name.empty() && !usual_spelling(name, keys::top)) {
@@ -106,6 +164,12 @@ const PathFinder::Positions& PathFinder::names_in(std::string_view section) {
         }
     }
     return names;
+}
+
+std::size_t PathFinder::position_of(std::string_view section, std::string_view name) {
+    const Positions& names = names_in(section);
+    const auto found = names.find(name);
+    return found != names.end() ? found->second : std::string::npos;
 }
 
 std::optional<std::string_view> PathFinder::find_name(Path& path, std::string_view rest,
@@ -161,6 +225,46 @@ Path PathFinder::find(std::string_view key, const Place& place) {
         add_parts(path, *rest, place);
     }
     return path;
+}
+
+json::Value& member_of(json::Value& object, const std::string& key, const Place& place) {
+    for (json::Member& member : object.members) {
+        if (same_keyword(member.key, key)) {
+            return member.value;
+        }
+    }
+    object.members.push_back({key, place, {.kind = Kind::object, .place = place}});
+    return object.members.back().value;
+}
+
+void set_at(json::Value& document, const Path& path, const Setting& setting) {
+    const bool hardware = path.key == "cpu" || path.key == "gpu";
+    if (hardware && !path.parts.empty() && document.find(path.key) == nullptr &&
+        path.parts.front() != "profile") {
+        throw InputError(setting.place,
+                         "cannot set " + in_quotes(path.spelling()) + ": the workload names no " +
+                             path.key,
+                         "set '" + path.key + "' first");
+    }
+    json::Value& value = member_of(document, path.key, setting.place);
+    if (!path.name.empty()) {
+        json::Value& entry = named_entry(value, path, setting.place);
+        set_below(entry, path, setting);
+        if (path.key == "stages" && path.parts.empty() && entry.kind == Kind::object &&
+            entry.find("name") == nullptr) {
+            entry.set("name", json::string(path.name));
+        }
+    } else if (path.key == "params" && setting.value.kind == Kind::object) {
+        for (const json::Member& param : setting.value.members) { // the others keep their values
+            value.set(param.key, param.value);
+        }
+    } else if (hardware && !path.parts.empty() && value.kind == Kind::array) {
+        for (json::Value& part : value.items) {
+            set_below(part, path, setting);
+        }
+    } else {
+        set_below(value, path, setting);
+    }
 }
 
 // It recurses as deep as the value, which the nesting limit bounds.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpuadvise/core/json.hpp"
+#include "gpuadvise/workload/decision.hpp"
 
 #include <functional>
 #include <map>
@@ -19,6 +19,8 @@ struct Path {
 
     /// As `--set` takes it.
     [[nodiscard]] std::string spelling() const;
+    /// Whether setting it can add, replace or rename params, arrays or stages.
+    [[nodiscard]] bool changes_names() const;
 };
 
 /// Finds paths in a workload's document, which may change between calls.
@@ -28,7 +30,8 @@ public:
 
     /// Throws InputError, with the nearest key, if there is no such path.
     Path find(std::string_view key, const Place& place);
-    /// To be called when params, arrays or stages have been added, replaced or renamed.
+    /// Of a param, an array or a stage; past the end if the document does not list it.
+    std::size_t position_of(std::string_view section, std::string_view name);
     void forget_names() { names_.clear(); }
 
 private:
@@ -42,6 +45,11 @@ private:
     const json::Value* document_;
     std::map<std::string, Positions, std::less<>> names_;
 };
+
+/// The member with this key in any spelling. A new one is an empty object.
+json::Value& member_of(json::Value& object, const std::string& key, const Place& place);
+/// Writes the setting's value into the document. Throws InputError.
+void set_at(json::Value& document, const Path& path, const Setting& setting);
 
 void for_each_place(json::Value& value, const std::function<void(Place&)>& action);
 

@@ -31,7 +31,7 @@ void read_transfer(const json::Value& value, const std::string& key, Transfer& t
 }
 
 /// How the job runs: its loops, batches, workers and copies.
-void read_job(const ObjectReader& file, Workload& workload, Reading& reading) {
+void read_schedule_of_job(const ObjectReader& file, Workload& workload, Reading& reading) {
     const auto count = [&](const json::Value& value, const std::string& key) {
         return reading.count(value, key);
     };
@@ -39,15 +39,21 @@ void read_job(const ObjectReader& file, Workload& workload, Reading& reading) {
         return read_enum<Loop>(value, key, keys::loops);
     };
     file.read("runtime", reading.sides_into(workload.runtime, read_runtime));
-    workload.code_runtime = file.has("runtime") ? workload.runtime.cpu.text : "";
     file.read("fuse", reading.sides_into(workload.fuse, read_flag));
     file.read("threads", reading.count_into(workload.threads));
     file.read("workers", reading.sides_into(workload.workers, count));
     file.read("iterations", reading.count_into(workload.iterations));
     file.read("loop", reading.sides_into(workload.loop, loop));
     if (file.has("items")) {
+        if (!workload.items) {
+            workload.transfer.pattern = Pattern::per_batch;
+        }
         file.read("items", reading.count_into(workload.items.emplace()));
-        workload.transfer.pattern = Pattern::per_batch;
+        for (const auto side : {&BySide<Count>::cpu, &BySide<Count>::gpu}) {
+            if (workload.batch_size && ((*workload.batch_size).*side).key == "items") {
+                (*workload.batch_size).*side = *workload.items; // it was given no size of its own
+            }
+        }
     }
     file.read("batch_size", [&](const json::Value& value, const std::string& key) {
         if (!workload.items) {
@@ -55,7 +61,7 @@ void read_job(const ObjectReader& file, Workload& workload, Reading& reading) {
             throw InputError(value.place, "'batch_size' needs 'items'",
                              "add \"items\": the number of items in the whole job");
         }
-        BySide<Count> sizes{*workload.items, *workload.items};
+        auto sizes = workload.batch_size.value_or(BySide<Count>{*workload.items, *workload.items});
         reading.sides_into(sizes, count)(value, key);
         workload.batch_size = std::move(sizes);
     });
@@ -68,28 +74,13 @@ void read_job(const ObjectReader& file, Workload& workload, Reading& reading) {
     file.read("cold_start", into(workload.cold_start, read_flag));
 }
 
-void read_short_form(const ObjectReader& file, Workload& workload, Reading& reading) {
-    workload.short_form = true;
-    const ShortForm form = expand_short_form(file, workload, reading);
-    workload.arrays = read_arrays(form.arrays, workload, reading);
-    for (Array& array : workload.arrays) {
-        array.input = array.name == "data" || array.name == "theta";
-    }
-    workload.stages = read_stages(form.stages, workload.params, nullptr, reading);
-    workload.outputs = {{"theta", file.require("jacobian").place}};
-}
-
-void read_arrays_and_stages(const ObjectReader& file, const Workload* previous, Workload& workload,
-                            Reading& reading) {
-    file.read("flops_per_entry", [](const json::Value& value, const std::string&) {
-        throw InputError(value.place, "'flops_per_entry' belongs to the short form, 'jacobian'",
-                         "give each stage its own 'flops'");
-    });
+void read_arrays_and_stages(const ObjectReader& file, Workload& workload, Reading& reading) {
+    refuse_short_form_keys(file);
     file.read("arrays", [&](const json::Value& value, const std::string&) {
         workload.arrays = read_arrays(value, workload, reading);
     });
     file.read("stages", [&](const json::Value& value, const std::string&) {
-        workload.stages = read_stages(value, workload.params, previous, reading);
+        workload.stages = read_stages(value, workload.params, reading);
     });
     // After another fault this is likely to be its effect, as with a misspelt "stages".
     if (!file.has("stages") && reading.faults.count() == 0) {
@@ -117,11 +108,31 @@ void read_goals(const ObjectReader& file, Workload& workload, Reading& reading) 
     });
     file.read("fixed", [&](const json::Value& value, const std::string& key) {
         PathFinder finder(*workload.document);
+        workload.fixed.clear();
         for (const Name& name : read_names(value, key)) {
             reading.faults.attempt(
                 [&] { workload.fixed.push_back(finder.find(name.text, name.place).spelling()); });
         }
     });
+}
+
+Workload read_document(json::Value document, Reading& reading) {
+    check_version(document);
+    Workload workload;
+    workload.document = std::make_shared<const json::Value>(std::move(document));
+    const ObjectReader file(*workload.document, "", keys::top, reading.faults);
+    file.read("params", [&](const json::Value& value, const std::string&) {
+        workload.params = read_params(value, reading);
+    });
+    read_job(file, workload, reading);
+    workload.code_runtime = file.has("runtime") ? workload.runtime.cpu.text : "";
+    if (file.has("jacobian")) {
+        reading.faults.attempt([&] { read_short_form(file, workload, reading); });
+    } else {
+        read_arrays_and_stages(file, workload, reading);
+    }
+    read_goals_and_check(file, workload, reading);
+    return workload;
 }
 
 /// Stated times hold at the sizes under `timed_at`, and are carried from there to the file's own.
@@ -137,33 +148,42 @@ Workload with_sizes_as_timed(Workload workload) {
 Workload read_source_text(const std::shared_ptr<const Source>& source) {
     Reading reading;
     json::Value document = parse_json(source, reading.faults);
-    return with_sizes_as_timed(read_document(std::move(document), nullptr, reading));
+    return with_sizes_as_timed(read_document(std::move(document), reading));
 }
 
 } // namespace
 
-Workload read_document(json::Value document, const Workload* previous, Reading& reading) {
-    check_version(document);
-    Workload workload;
-    workload.document = std::make_shared<const json::Value>(std::move(document));
-    const ObjectReader file(*workload.document, "", keys::top, reading.faults);
+void read_job(const ObjectReader& file, Workload& workload, Reading& reading) {
     file.read("$schema", read_string);
     file.read("name", into(workload.name, read_label));
     file.read("description", into(workload.description, read_label));
-    file.read("params", [&](const json::Value& value, const std::string&) {
-        workload.params = read_params(value, reading);
-    });
     file.read("precision", into(workload.precision, read_precision));
     read_hardware(file, workload, reading);
-    read_job(file, workload, reading);
-    if (file.has("jacobian")) {
-        reading.faults.attempt([&] { read_short_form(file, workload, reading); });
-    } else {
-        read_arrays_and_stages(file, previous, workload, reading);
+    read_schedule_of_job(file, workload, reading);
+}
+
+void read_short_form(const ObjectReader& file, Workload& workload, Reading& reading) {
+    workload.short_form = true;
+    const ShortForm form = expand_short_form(file, workload, reading);
+    workload.arrays = read_arrays(form.arrays, workload, reading);
+    for (Array& array : workload.arrays) {
+        array.input = array.name == "data" || array.name == "theta";
     }
+    workload.stages = read_stages(form.stages, workload.params, reading);
+    workload.outputs = {{"theta", file.require("jacobian").place}};
+}
+
+void refuse_short_form_keys(const ObjectReader& file) {
+    file.read("flops_per_entry", [](const json::Value& value, const std::string&) {
+        throw InputError(value.place, "'flops_per_entry' belongs to the short form, 'jacobian'",
+                         "give each stage its own 'flops'");
+    });
+}
+
+void read_goals_and_check(const ObjectReader& file, Workload& workload, Reading& reading) {
     file.read("outputs", into(workload.outputs, read_names));
     read_goals(file, workload, reading);
-    workload.decision = read_decision(file, workload.params, reading);
+    read_decision(file, workload, reading);
     if (workload.decision.card && workload.gpus.empty()) {
         workload.gpus = {*workload.decision.card};
     }
@@ -175,7 +195,6 @@ Workload read_document(json::Value document, const Workload* previous, Reading& 
 
     check_workload(workload, reading.faults);
     reading.faults.throw_if_any();
-    return workload;
 }
 
 Workload read_file(const std::string& path) {
@@ -188,7 +207,7 @@ Workload read_text(std::string text, std::string name) {
 
 Workload read_json(json::Value document) {
     Reading reading;
-    return with_sizes_as_timed(read_document(std::move(document), nullptr, reading));
+    return with_sizes_as_timed(read_document(std::move(document), reading));
 }
 
 } // namespace gpuadvise::workload

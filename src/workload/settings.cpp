@@ -1,6 +1,7 @@
 #include "core/text.hpp"
 #include "gpuadvise/workload/read.hpp"
-#include "workload/paths.hpp"
+#include "workload/change.hpp"
+#include "workload/evidence.hpp"
 #include "workload/sections.hpp"
 
 #include <algorithm>
@@ -8,124 +9,6 @@
 
 namespace gpuadvise::workload {
 namespace {
-
-using Kind = json::Value::Kind;
-
-/// The member with this key in any spelling. A new one is an empty object.
-json::Value& member_of(json::Value& object, const std::string& key, const Place& place) {
-    for (json::Member& member : object.members) {
-        if (same_keyword(member.key, key)) {
-            return member.value;
-        }
-    }
-    object.members.push_back({key, place, {.kind = Kind::object, .place = place}});
-    return object.members.back().value;
-}
-
-/// Turns a value in its short spelling into the object that it stands for: "once" into
-/// {"pattern": "once"}, and 4 into {"cpu": 4, "gpu": 4}.
-void open_up(json::Value& value, std::string_view key) {
-    if (value.kind == Kind::object) {
-        return;
-    }
-    json::Value object{.kind = Kind::object, .place = value.place};
-    if (key == "transfer") {
-        object.set("pattern", value);
-    } else if (key == "arrays") {
-        object.set("shape", value);
-    } else if (key == "cpu" || key == "gpu") {
-        object.set("profile", value);
-    } else {
-        object.set("cpu", value).set("gpu", value);
-    }
-    value = std::move(object);
-}
-
-void set_below(json::Value& value, const Path& path, const Setting& setting) {
-    json::Value* target = &value;
-    std::string_view key = path.key;
-    for (const std::string& part : path.parts) {
-        open_up(*target, key);
-        target = &member_of(*target, part, setting.place);
-        key = part;
-    }
-    *target = setting.value;
-}
-
-/// The param, array or stage that a path names. One of the short form's is added to be adjusted.
-json::Value& named_entry(json::Value& section, const Path& path, const Place& place) {
-    if (path.position < section.items.size()) {
-        return section.items[path.position];
-    }
-    if (path.position < section.members.size()) {
-        return section.members[path.position].value;
-    }
-    json::Value entry{.kind = Kind::object, .place = place};
-    if (path.key != "stages") {
-        section.members.push_back({path.name, place, std::move(entry)});
-        return section.members.back().value;
-    }
-    section.kind = Kind::array;
-    entry.set("name", json::string(path.name));
-    return section.items.emplace_back(std::move(entry));
-}
-
-bool changes_names(const Path& path) {
-    if (path.key == "stages") {
-        return path.parts.empty() || path.parts.front() == "name" ||
-               path.position == std::string::npos;
-    }
-    const bool named = path.key == "params" || path.key == "arrays" || path.key == "jacobian";
-    return named && (path.name.empty() || path.position == std::string::npos);
-}
-
-void apply_setting(json::Value& document, const Path& path, const Setting& setting) {
-    const bool hardware = path.key == "cpu" || path.key == "gpu";
-    if (hardware && !path.parts.empty() && document.find(path.key) == nullptr &&
-        path.parts.front() != "profile") {
-        throw InputError(setting.place,
-                         "cannot set " + in_quotes(path.spelling()) + ": the workload names no " +
-                             path.key,
-                         "set '" + path.key + "' first");
-    }
-    json::Value& value = member_of(document, path.key, setting.place);
-    if (!path.name.empty()) {
-        json::Value& entry = named_entry(value, path, setting.place);
-        set_below(entry, path, setting);
-        if (path.key == "stages" && path.parts.empty() && entry.kind == Kind::object &&
-            entry.find("name") == nullptr) {
-            entry.set("name", json::string(path.name));
-        }
-    } else if (path.key == "params" && setting.value.kind == Kind::object) {
-        for (const json::Member& param : setting.value.members) { // the others keep their values
-            value.set(param.key, param.value);
-        }
-    } else if (hardware && !path.parts.empty() && value.kind == Kind::array) {
-        for (json::Value& part : value.items) {
-            set_below(part, path, setting);
-        }
-    } else {
-        set_below(value, path, setting);
-    }
-}
-
-/// Applies the settings and reads the result. Adds the path of each setting to `paths`.
-Workload read_changed(const Workload& workload, const Settings& settings,
-                      std::vector<Path>& paths) {
-    json::Value document = workload.document ? *workload.document : json::object();
-    Reading reading;
-    PathFinder finder(document);
-    for (const Setting& setting : settings) {
-        reading.faults.attempt([&] {
-            paths.push_back(finder.find(setting.key, setting.place));
-            apply_setting(document, paths.back(), setting);
-            if (changes_names(paths.back())) {
-                finder.forget_names();
-            }
-        });
-    }
-    return read_document(std::move(document), &workload, reading);
-}
 
 bool states_a_time(const Workload& workload) {
     return workload.cpu_time ||
@@ -150,16 +33,21 @@ Settings settings_as_timed(const Workload& timed, const Settings& settings,
         }
         if (keep) {
             kept.push_back(settings[i]);
+        } else if (path.key == "timed_at") {
+            const Settings sizes = read_settings(settings[i].value, path.key);
+            kept.insert(kept.end(), sizes.begin(), sizes.end());
         }
     }
     return kept;
 }
 
 std::shared_ptr<const Workload> as_timed_after(const Workload& workload, const Settings& settings,
-                                               const std::vector<Path>& paths) {
+                                               const std::vector<Path>& paths, Keep keep) {
     const Workload& timed = workload.as_timed ? *workload.as_timed : workload;
     const Settings kept = settings_as_timed(timed, settings, paths);
-    if (!workload.as_timed && kept.size() == settings.size()) {
+    const bool states_sizes =
+        std::ranges::any_of(paths, [](const Path& path) { return path.key == "timed_at"; });
+    if (!workload.as_timed && !states_sizes && kept.size() == settings.size()) {
         return nullptr;
     }
     if (kept.empty()) {
@@ -167,10 +55,26 @@ std::shared_ptr<const Workload> as_timed_after(const Workload& workload, const S
     }
     try {
         std::vector<Path> unused;
-        return std::make_shared<const Workload>(read_changed(timed, kept, unused));
+        Workload moved = changed_by(timed, kept, keep, unused);
+        moved.as_timed = nullptr;
+        return std::make_shared<const Workload>(std::move(moved));
     } catch (const InputError&) {
+        if (states_sizes) {
+            throw;
+        }
         return nullptr; // the times make sense only with the other settings, so they hold there
     }
+}
+
+Workload with_settings(const Workload& workload, const Settings& settings, Keep keep) {
+    if (settings.empty()) {
+        return workload;
+    }
+    std::vector<Path> paths;
+    Workload changed = changed_by(workload, settings, keep, paths);
+    changed.as_timed =
+        states_a_time(changed) ? as_timed_after(workload, settings, paths, keep) : nullptr;
+    return changed;
 }
 
 /// A stage's name may hold '=', so in its path the sign is the first one that follows a key.
@@ -234,16 +138,11 @@ Setting parse_setting(std::string_view argument) {
 }
 
 Workload with_settings(const Workload& workload, const Settings& settings) {
-    if (settings.empty()) {
-        return workload;
-    }
-    std::vector<Path> paths;
-    Workload changed = read_changed(workload, settings, paths);
-    changed.measurement = workload.measurement;
-    if (states_a_time(changed)) {
-        changed.as_timed = as_timed_after(workload, settings, paths);
-    }
-    return changed;
+    return with_settings(workload, settings, Keep::document);
+}
+
+Workload for_trial(const Workload& workload, const Settings& settings) {
+    return with_settings(workload, settings, Keep::all_but_stages);
 }
 
 } // namespace gpuadvise::workload

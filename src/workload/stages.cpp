@@ -10,24 +10,9 @@
 namespace gpuadvise::workload {
 namespace {
 
-bool same_place(const Place& a, const Place& b) {
-    return a.source == b.source && a.offset == b.offset;
-}
-
-// It recurses as deep as the values, which the nesting limit bounds.
-bool identical(const json::Value& a, const json::Value& b) {
-    const auto same_member = [](const json::Member& x, const json::Member& y) {
-        return x.key == y.key && identical(x.value, y.value);
-    };
-    return a.kind == b.kind && a.boolean == b.boolean && a.number == b.number &&
-           a.string == b.string && same_place(a.place, b.place) &&
-           std::equal(a.items.begin(), a.items.end(), b.items.begin(), b.items.end(), identical) &&
-           std::equal(a.members.begin(), a.members.end(), b.members.begin(), b.members.end(),
-                      same_member);
-}
-
 void read_work(const ObjectReader& object, Stage& stage, const Scope& params, Reading& reading) {
     object.read("code", [&](const json::Value& value, const std::string& key) {
+        stage.code_file.clear();
         read_code(value, key, stage, reading);
     });
     object.read("trips", [&](const json::Value& value, const std::string& key) {
@@ -47,9 +32,14 @@ void read_work(const ObjectReader& object, Stage& stage, const Scope& params, Re
     object.read("kernel_speedup", reading.range_into(stage.kernel_speedup, Dimension::ratio));
     object.read("io", [&](const json::Value& value, const std::string& key) {
         const ObjectReader io(value, key, keys::io, reading.faults);
-        Count bytes = reading.count(io.require("bytes"), io.path_of("bytes"), Dimension::bytes);
+        Count bytes =
+            stage.io && !io.has("bytes")
+                ? stage.io->bytes
+                : reading.count(io.require("bytes"), io.path_of("bytes"), Dimension::bytes);
         json::Value source =
-            name_or_rate(io.require("source"), io.path_of("source"), params, reading);
+            stage.io && !io.has("source")
+                ? stage.io->source
+                : name_or_rate(io.require("source"), io.path_of("source"), params, reading);
         stage.io = Io{std::move(bytes), std::move(source)};
     });
 }
@@ -76,6 +66,7 @@ void read_schedule(const ObjectReader& object, Stage& stage, Reading& reading) {
                 fmt::format("{} has more than the limit of {} loops", in_quotes(key), deepest),
                 "multiply the outer ones into one");
         }
+        stage.loops.clear();
         for (const json::Value& trips : one_or_many(value)) {
             stage.loops.push_back(reading.count(trips, key));
         }
@@ -90,19 +81,27 @@ void check_one_description(const ObjectReader& object, const Stage& stage, Fault
     if (stage.code.empty()) {
         return;
     }
-    for (const std::string_view key :
-         {"flops", "bytes", "parallelism", "kernels", "reads", "writes"}) {
+    const std::initializer_list<std::pair<std::string_view, bool>> counts{
+        {"flops", stage.flops.has_value()},
+        {"bytes", stage.bytes.has_value()},
+        {"parallelism", stage.parallelism.has_value()},
+        {"kernels", stage.kernels.has_value()},
+        {"reads", !stage.reads.empty()},
+        {"writes", !stage.writes.empty()}};
+    for (const auto& [key, stated] : counts) {
         const bool flow = !stage.at.empty() && (key == "reads" || key == "writes");
-        if (const json::Value* value = object.find(key); value != nullptr && !flow) {
+        // A setting may bring the code to a stage that has the count already.
+        const json::Value* value = object.find(object.has(key) || !stated ? key : "code");
+        if (value != nullptr && !flow) {
             faults.add(value->place, in_quotes(object.path_of(key)) + " cannot stand beside 'code'",
                        "it follows from the code; remove one of the two, or write two stages");
         }
     }
 }
 
-Stage read_stage(const json::Value& value, std::string name, const Scope& params,
-                 Reading& reading) {
-    Stage stage{.name = std::move(name), .place = value.place};
+} // namespace
+
+void read_stage(const json::Value& value, Stage& stage, const Scope& params, Reading& reading) {
     reading.faults.attempt([&] {
         const std::size_t faults_before = reading.faults.count();
         const ObjectReader object(value, path_for_errors("stages", stage.name), keys::stage,
@@ -119,19 +118,7 @@ Stage read_stage(const json::Value& value, std::string name, const Scope& params
                              "give it 'code', 'flops', 'bytes', 'io', 'cpu_time' or 'gpu_time'");
         }
     });
-    return stage;
 }
-
-std::span<const json::Value> stages_written_in(const Workload* workload) {
-    const bool usable = workload != nullptr && workload->document && !workload->short_form;
-    const json::Value* stages = usable ? workload->document->find("stages") : nullptr;
-    if (stages == nullptr || one_or_many(*stages).size() != workload->stages.size()) {
-        return {};
-    }
-    return one_or_many(*stages);
-}
-
-} // namespace
 
 std::vector<std::string> stage_names(std::span<const json::Value> stages) {
     std::vector<std::string> names;
@@ -154,24 +141,17 @@ std::vector<std::string> stage_names(std::span<const json::Value> stages) {
     return names;
 }
 
-std::vector<Stage> read_stages(const json::Value& value, const Scope& params,
-                               const Workload* previous, Reading& reading) {
+std::vector<Stage> read_stages(const json::Value& value, const Scope& params, Reading& reading) {
     if (value.kind != json::Value::Kind::array || value.items.empty()) {
         throw wrong_kind(value, "stages", "a list of at least one stage, [{...}]");
     }
     check_how_many(value.items.size(), "stages", value.place);
-    const std::span<const json::Value> before = stages_written_in(previous);
     std::vector<std::string> names = stage_names(value.items);
     std::vector<Stage> stages;
     stages.reserve(names.size());
     for (std::size_t i = 0; i < names.size(); ++i) {
-        // The rate of `io` may have been worked out from params that have changed since.
-        if (i < before.size() && !previous->stages[i].io && previous->stages[i].name == names[i] &&
-            identical(before[i], value.items[i])) {
-            stages.push_back(previous->stages[i]);
-        } else {
-            stages.push_back(read_stage(value.items[i], std::move(names[i]), params, reading));
-        }
+        stages.push_back({.name = std::move(names[i]), .place = value.items[i].place});
+        read_stage(value.items[i], stages.back(), params, reading);
     }
     add_entries(stages);
     return stages;

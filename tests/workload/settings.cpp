@@ -103,6 +103,142 @@ TEST_CASE("stated times stay with the sizes and the hardware at which they were 
     CHECK(again.measurement == job.measurement);
 }
 
+TEST_CASE("a program's edits survive settings") {
+    Workload job = read_text(
+        R"({"params": {"n": 8, "k": 2, "m": "n * k", "twice": "2 * k"}, "gpu": "a", "iterations": "n",
+        "min_speedup": "k", "arrays": {"x": ["n"], "z": ["n"], "c": {"shape": [2], "dtype": "complex"}},
+        "stages": [{"name": "s", "code": "y = 2 * x"}, {"name": "t", "flops": 1}]})");
+    job.params["n"] = 5;
+    job.params["twice"] = 7;
+    job.params["mine"] = 1;
+    job.iterations = {.constant = 9};
+    job.transfer.overlap = true;
+    job.workers.cpu = {.constant = 3};
+    job.gpus = {json::string("b")};
+    job.arrays[1].dtype = DType::int8;
+    job.arrays[0].shape[0] = {.constant = 11};
+    job.stages[0].skip = true;
+    job.stages.insert(job.stages.begin(), {.name = "added", .flops = Count{.constant = 4}});
+    job.decision.currency = "EUR";
+
+    const std::vector<std::string> arguments{"k=3",
+                                             "mine=2",
+                                             "precision=fp32",
+                                             "transfer.pinned=true",
+                                             "workers.gpu=2",
+                                             "gpu.link=pcie3 x8",
+                                             "arrays.x.fill=index",
+                                             "stages.s.repeat=2",
+                                             "stages.added.on=host",
+                                             "decision=gpu"};
+    Workload in_turn = job;
+    for (const std::string& argument : arguments) {
+        in_turn = after(in_turn, {argument});
+    }
+    for (const Workload& changed : {after(job, arguments), in_turn}) {
+        CHECK(changed.params == Scope{{"n", 5}, {"k", 3}, {"m", 15}, {"twice", 7}, {"mine", 2}});
+        CHECK(changed.min_speedup == 3);
+        CHECK(changed.iterations.whole({}) == 9);
+        CHECK((changed.transfer.overlap && changed.transfer.pinned));
+        CHECK(changed.workers.cpu.whole({}) == 3);
+        CHECK(json::write(changed.gpus.at(0)) == R"({"profile":"b","link":"pcie3 x8"})");
+        CHECK(changed.arrays[0].shape[0].whole({}) == 11);
+        CHECK(changed.arrays[0].dtype == DType::fp32);
+        CHECK(changed.arrays[1].dtype == DType::int8);
+        CHECK(changed.arrays[2].dtype == DType::complex64);
+        REQUIRE(changed.stages.size() == 3);
+        CHECK(changed.stages[0].on_host);
+        CHECK((changed.stages[1].skip && changed.stages[1].repeat.whole({}) == 2));
+        CHECK(changed.decision.currency == "EUR");
+    }
+}
+
+TEST_CASE("edits of the short form survive, and so does a workload made with no file") {
+    Workload fit = read_text(R"({"jacobian": [100, 2]})");
+    fit.stages[1].repeat = {.constant = 3};
+    fit = after(fit, {"transfer=per-iteration", "precision=fp32", "jacobian=[50, 2]"});
+    CHECK((fit.stages[1].on_host && fit.stages[1].repeat.whole({}) == 3));
+    CHECK(fit.arrays[0].shape[0].whole({}) == 50);
+
+    const Workload made{.params = {{"n", 2}}, .stages = {{.name = "s", .flops = Count{}}}};
+    const Workload changed = after(made, {"n=3", "stages.s.repeat=n"});
+    CHECK(changed.stages.at(0).repeat.whole(changed.params) == 3);
+}
+
+TEST_CASE("settings give what the file gives when they are written into it") {
+    const auto summary = [](const Workload& job) {
+        std::string text;
+        const auto add = [&](const auto&... values) {
+            ((text += std::to_string(static_cast<double>(values)) + " "), ...);
+        };
+        add(job.transfer.pattern, job.transfer.pinned, job.fuse.cpu, job.fuse.gpu, job.reserve,
+            job.workers.cpu.whole(job.params), job.decision.scenarios.size(), job.fixed.size(),
+            job.decision.price_per_hour->cpu, job.decision.price_per_hour->gpu);
+        if (job.batch_size) {
+            add(job.batch_size->cpu.whole(job.params), job.batch_size->gpu.whole(job.params));
+        }
+        for (const Array& array : job.arrays) {
+            add(array.dtype, array.batched, array.shape.size(), array.nonzeros.has_value());
+        }
+        for (const Stage& stage : job.stages) {
+            add(stage.on_host, stage.vectorised.cpu, stage.vectorised.gpu, stage.code.size(),
+                stage.runtime.has_value(), stage.io ? stage.io->source.number : 0);
+            text += stage.name;
+        }
+        return text + json::write(json::array(job.gpus));
+    };
+    const Workload job = read_text(
+        R"({"params": {"n": 8}, "gpu": {"profile": "a", "memory": "n GB"}, "reserve": "1 / n",
+        "fuse": true, "workers": 2, "transfer": {"pinned": true}, "fixed": ["n"],
+        "scenarios": [{"name": "one"}], "price_per_hour": {"cpu": 1, "gpu": "n"},
+        "arrays": {"x": ["n", "n"], "c": {"shape": [2], "dtype": "complex"}},
+        "stages": [{"name": "s", "code": "y = 2 * x", "runtime": "numpy", "vectorised": true},
+                   {"name": "t", "io": {"bytes": 1, "source": "n MB/s"}}]})");
+    const std::vector<std::string> changes{"n=4",
+                                           "precision=fp32",
+                                           "transfer=resident",
+                                           "transfer.pattern=once",
+                                           "items=6",
+                                           R"(fuse={"gpu": true})",
+                                           R"(workers={"gpu": 3})",
+                                           "gpu.link=pcie3 x8",
+                                           "gpu=b",
+                                           "price_per_hour.cpu=2",
+                                           R"(scenarios=[{"name": "one"}])",
+                                           R"(fixed=["stages.t.on"])",
+                                           "arrays.x.nonzeros=3",
+                                           "arrays.c=[3]",
+                                           "arrays.c.dtype=int8",
+                                           "stages.s.on=host",
+                                           R"(stages.s.vectorised={"gpu": true})",
+                                           "stages.s.code=z = x",
+                                           "stages.t.io.bytes=n",
+                                           "stages.t.io.source=2 * n MB/s"};
+    const auto check = [&](const Workload& start, const std::vector<std::string>& arguments) {
+        CAPTURE(arguments);
+        const Workload changed = after(start, arguments);
+        CHECK(summary(changed) == summary(read_json(*changed.document)));
+    };
+    for (std::size_t i = 0; i < changes.size(); ++i) {
+        for (std::size_t j = 0; j < i; ++j) {
+            check(job, {changes[i], changes[j]});
+            check(after(job, {changes[i]}), {changes[j]});
+        }
+    }
+    const Workload batches = after(job, {"items=6", "batch_size.gpu=2"});
+    check(job, {R"(stages.t={"flops": 2})", "n=2"});
+    check(batches, {"items=12"});
+    check(batches, {R"(batch_size={"cpu": 3})"});
+    check(job, {R"(arrays.c=["batch"])", "items=6"});
+}
+
+TEST_CASE("sizes set under timed_at are those at which the times hold") {
+    const Workload changed = after(example_job(), {R"(timed_at={"n": 2})"});
+    REQUIRE(changed.as_timed);
+    CHECK(changed.params.at("n") == 8);
+    CHECK(changed.as_timed->params.at("n") == 2);
+}
+
 TEST_CASE("faults in settings are explained") {
     const std::vector<std::pair<std::string, std::string>> cases{
         {"n", "1:1 a setting must be KEY=VALUE [for example: --set iterations=100]"},
@@ -113,6 +249,9 @@ TEST_CASE("faults in settings are explained") {
          "1:1 the workload has no stage named 'blur' [it has a=b and step 1.5]"},
         {"cpu.sockets=2",
          "1:1 cannot set 'cpu.sockets': the workload names no cpu [set 'cpu' first]"},
+        {"stages.step 1.5.flops=1",
+         "1:23 'stages.step 1.5.flops' cannot stand beside 'code' [it follows from the code; "
+         "remove one of the two, or write two stages]"},
         {"gpu=[A100]", "1:6 'A100' is not JSON [put keys, names, expressions and numbers with "
                        "units in double quotes]"},
         {"iterations=2 * m", "1:16 in 'iterations': unknown name 'm' [add it to 'params']"},

@@ -16,7 +16,8 @@ Workload read_json(json::Value document);
 
 /// "KEY=VALUE", where the value is JSON, or else text.
 Setting parse_setting(std::string_view argument);
-/// The workload with these keys changed, in order, and checked again.
+/// The workload with these keys changed, in order, and checked again. Its other members stay as
+/// they are, edits included, except for what the file works out from a key that changed.
 Workload with_settings(const Workload& workload, const Settings& settings);
 
 } // namespace gpuadvise::workload

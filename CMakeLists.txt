@@ -16,7 +16,7 @@ include(cmake/bench_parts.cmake)
 include(cmake/embed_python.cmake)
 
 add_library(gpuadvise_library STATIC ${library_sources} ${embedded_profiles} ${embedded_bench_parts}
-  ${embedded_python})
+  ${embedded_python} ${utf8proc_objects})
 add_library(gpuadvise::gpuadvise ALIAS gpuadvise_library)
 set_target_properties(gpuadvise_library PROPERTIES OUTPUT_NAME gpuadvise EXPORT_NAME gpuadvise)
 target_compile_features(gpuadvise_library PUBLIC cxx_std_20)
@@ -25,9 +25,11 @@ target_include_directories(gpuadvise_library PUBLIC
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
 target_link_libraries(gpuadvise_library PRIVATE
   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+  $<BUILD_INTERFACE:FastFloat::fast_float>
+  $<BUILD_INTERFACE:gpuadvise_utf8proc>
   $<BUILD_INTERFACE:gpuadvise_highway>
   $<BUILD_INTERFACE:gpuadvise_hwloc>
-  Threads::Threads ${CMAKE_DL_LIBS})
+  Iconv::Iconv Threads::Threads ${CMAKE_DL_LIBS})
 gpuadvise_configure(gpuadvise_library)
 # What calibration times must run at full speed in every kind of build.
 set_source_files_properties(src/machine/kernels.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")

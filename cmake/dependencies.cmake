@@ -52,6 +52,15 @@ else()
   set(gpuadvise_fmt fmt::fmt)
 endif()
 
+find_package(Iconv REQUIRED)
+
+find_package(FastFloat QUIET)
+if(NOT FastFloat_FOUND)
+  gpuadvise_fetch(fast_float fastfloat/fast_float v8.0.2 FASTFLOAT_INSTALL=OFF)
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/utf8proc.cmake)
+
 # Debian's libhwy.so 1.0 times the clock as it loads, which adds 5 ms to every start of a program
 # that links it. The headers cost nothing.
 add_library(gpuadvise_highway INTERFACE)

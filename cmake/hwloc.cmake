@@ -3,7 +3,13 @@ add_library(gpuadvise_hwloc INTERFACE)
 find_path(HWLOC_INCLUDE_DIR hwloc.h)
 find_library(HWLOC_LIBRARY hwloc)
 
-if(HWLOC_INCLUDE_DIR AND HWLOC_LIBRARY AND NOT FETCHCONTENT_SOURCE_DIR_HWLOC)
+set(hwloc_is_recent "")
+if(HWLOC_INCLUDE_DIR) # 2.1 or later
+  file(STRINGS ${HWLOC_INCLUDE_DIR}/hwloc.h hwloc_is_recent
+       REGEX "^#define HWLOC_API_VERSION 0x000(20[1-9a-f]|2[1-9a-f]|[3-9])")
+endif()
+
+if(hwloc_is_recent AND HWLOC_LIBRARY AND NOT FETCHCONTENT_SOURCE_DIR_HWLOC)
   set(hwloc_include ${HWLOC_INCLUDE_DIR})
   set(hwloc_libraries ${HWLOC_LIBRARY})
   if(GPUADVISE_STATIC)

@@ -6,7 +6,7 @@ build_dir=${BUILD_DIR:-build}
 cores=$(getconf _NPROCESSORS_ONLN)
 
 build_packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libfmt-dev libhwloc-dev
-    libhwy-dev)
+    libhwy-dev libutf8proc-dev libfast-float-dev)
 # shellcheck disable=SC2034 # used by those that source this file
 test_packages=(catch2 librapidcheck-dev python3 python3-numpy python3-scipy python3-jsonschema git)
 

@@ -4,11 +4,11 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 
+#include <fast_float/fast_float.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 namespace gpuadvise {
@@ -109,7 +109,10 @@ std::optional<double> parse_number(std::string_view text) {
     std::string digits(text);
     std::erase(digits, '_');
     double value = 0;
-    if (std::from_chars(digits.data(), digits.data() + digits.size(), value).ec != std::errc{}) {
+    fast_float::from_chars(digits.data(), digits.data() + digits.size(), value);
+    const bool vanishes =
+        value == 0 && digits.find_first_of("123456789") < digits.find_first_of("eE");
+    if (std::isinf(value) || vanishes) {
         return std::nullopt;
     }
     return negative ? 0 - value : value;

@@ -4,49 +4,40 @@
 #include "core/text.hpp"
 #include "gpuadvise/core/error.hpp"
 
-#include <algorithm>
-#include <optional>
+#include <iconv.h>
+
+#include <cstdint>
 
 namespace gpuadvise {
 namespace {
 
 constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 
-/// For UTF-16, which byte of each pair is the high one. JSON starts with an ASCII character, so
-/// the order shows even without a byte order mark.
-std::optional<std::size_t> utf16_high_byte(std::string_view bytes) {
-    if (bytes.size() < 2) {
-        return std::nullopt;
+/// The name of the encoding, or null for UTF-8. JSON starts with an ASCII character, so UTF-16
+/// shows even without a byte order mark.
+const char* encoding_of(std::string_view bytes) {
+    using namespace std::string_view_literals;
+    if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("{\0"sv)) {
+        return "UTF-16LE";
     }
-    if (bytes.starts_with("\xFF\xFE") || (bytes[0] == '{' && bytes[1] == '\0')) {
-        return 1;
-    }
-    if (bytes.starts_with("\xFE\xFF") || (bytes[0] == '\0' && bytes[1] == '{')) {
-        return 0;
-    }
-    return std::nullopt;
+    return bytes.starts_with("\xFE\xFF") || bytes.starts_with("\0{"sv) ? "UTF-16BE" : nullptr;
 }
 
-/// A lone surrogate or a last odd byte comes out as invalid UTF-8, which is then reported.
-std::string from_utf16(std::string_view bytes, std::size_t high) {
-    const auto unit_at = [&](std::size_t at) {
-        return static_cast<char32_t>(static_cast<unsigned char>(bytes[at + high]) * 256U +
-                                     static_cast<unsigned char>(bytes[at + 1 - high]));
-    };
-    std::string text;
-    for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-        char32_t code = unit_at(at);
-        if ((code & 0xFC00U) == 0xD800 && at + 3 < bytes.size() &&
-            (unit_at(at + 2) & 0xFC00U) == 0xDC00) {
-            at += 2;
-            code = 0x10000 + ((code - 0xD800) << 10U) + (unit_at(at) - 0xDC00);
-        }
-        append_utf8(text, code);
+/// The text ends in invalid UTF-8 where the bytes stop making sense, which is then reported.
+std::string to_utf8(std::string bytes, const char* encoding) {
+    iconv_t decoder = iconv_open("UTF-8", encoding);
+    if (reinterpret_cast<std::intptr_t>(decoder) == -1) {
+        return bytes;
     }
-    if (bytes.size() % 2 != 0) {
-        text += '\xFF';
-    }
-    return text;
+    std::string text(2 * bytes.size(), '\0');
+    char* from = bytes.data();
+    char* to = text.data();
+    std::size_t unread = bytes.size();
+    std::size_t room = text.size();
+    iconv(decoder, &from, &unread, &to, &room);
+    iconv_close(decoder);
+    text.resize(text.size() - room);
+    return unread == 0 ? text : text + '\xFF';
 }
 
 void check_encoding(const std::shared_ptr<const Source>& source) {
@@ -99,8 +90,8 @@ std::shared_ptr<const Source> read_source(const std::string& path) {
 
 std::shared_ptr<const Source> make_source(std::string name, std::string bytes, std::string folder) {
     check_file_size(name, bytes.size());
-    if (const auto high = utf16_high_byte(bytes)) {
-        bytes = from_utf16(bytes, *high);
+    if (const char* encoding = encoding_of(bytes)) {
+        bytes = to_utf8(std::move(bytes), encoding);
     }
     if (bytes.starts_with(utf8_mark)) {
         bytes.erase(0, utf8_mark.size());

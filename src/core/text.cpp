@@ -1,5 +1,7 @@
 #include "core/text.hpp"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <array>
 
@@ -10,27 +12,29 @@ constexpr bool is_continuation(char c) {
     return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U;
 }
 
-constexpr bool is_space_code(char32_t c) {
-    return c == ' ' || (c >= '\t' && c <= '\r') || c == 0xA0 || (c >= 0x2000 && c <= 0x200B) ||
-           c == 0x2028 || c == 0x2029 || c == 0x202F || c == 0x205F || c == 0x2060 || c == 0x3000 ||
-           c == 0xFEFF;
+const utf8proc_property_t& properties_of(char32_t code) {
+    return *utf8proc_get_property(static_cast<utf8proc_int32_t>(code));
 }
 
-/// Control characters, and the marks that reorder the text around them.
-constexpr bool is_control_code(char32_t c) {
-    return c < 0x20 || (c >= 0x7F && c < 0xA0) || (c >= 0x202A && c <= 0x202E) ||
-           (c >= 0x2066 && c <= 0x2069);
-}
-
-/// Beyond ASCII this leaves out the blocks of punctuation and symbols, and takes the rest.
-constexpr bool is_name_code(char32_t c) {
-    if (c < 0x80) {
-        return is_letter(static_cast<char>(c)) || is_digit(static_cast<char>(c)) || c == '_';
+bool is_space_code(char32_t code) {
+    if (code < 0x80) {
+        return code == ' ' || (code >= '\t' && code <= '\r');
     }
-    const bool symbol = (c < 0xC0 && c != 0xB5) || c == 0xD7 || c == 0xF7 ||
-                        (c >= 0x2000 && c <= 0x2BFF) || (c >= 0x3000 && c <= 0x303F) ||
-                        (c >= 0xFE00 && c <= 0xFFFF);
-    return !symbol;
+    constexpr std::u32string_view unseen = U"\u200B\u2060\uFEFF"; // they come with pasted text
+    const auto category = properties_of(code).category;
+    return (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP) ||
+           unseen.find(code) != std::u32string_view::npos;
+}
+
+/// Letters, marks and digits, and pictures. The full-width forms of ASCII are a slip in typing.
+bool is_name_code(char32_t code) {
+    if (code < 0x80) {
+        const auto c = static_cast<char>(code);
+        return is_letter(c) || is_digit(c) || c == '_';
+    }
+    const utf8proc_property_t& properties = properties_of(code);
+    return code > 0xFFFF || (properties.category <= UTF8PROC_CATEGORY_NL &&
+                             properties.decomp_type != UTF8PROC_DECOMP_TYPE_WIDE);
 }
 
 constexpr bool is_graphic(char c) {
@@ -72,34 +76,28 @@ Character first_character(std::string_view text) {
     if (lead < 0x80) {
         return {lead, 1};
     }
-    const std::size_t bytes = 2U + (lead >= 0xE0 ? 1U : 0U) + (lead >= 0xF0 ? 1U : 0U);
-    if (lead < 0xC2 || lead > 0xF4 || text.size() < bytes) {
-        return {};
-    }
-    char32_t code = lead & (0x7FU >> bytes);
-    for (const char c : text.substr(1, bytes - 1)) {
-        if (!is_continuation(c)) {
-            return {};
-        }
-        code = (code << 6U) | (static_cast<unsigned char>(c) & 0x3FU);
-    }
-    constexpr std::array<char32_t, 3> least{0x80, 0x800, 0x10000};
-    if (code < least.at(bytes - 2) || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) {
-        return {};
-    }
-    return {code, bytes};
+    utf8proc_int32_t code = 0;
+    const auto bytes = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                        static_cast<utf8proc_ssize_t>(text.size()), &code);
+    return bytes < 0 ? Character{}
+                     : Character{static_cast<char32_t>(code), static_cast<std::size_t>(bytes)};
 }
 
-void append_utf8(std::string& text, char32_t code) {
-    if (code < 0x80) {
-        text += static_cast<char>(code);
-        return;
+bool is_control(char32_t code) {
+    if (code < 0xA0) {
+        return code < ' ' || code > '~';
     }
-    unsigned more = 1U + (code >= 0x800 ? 1U : 0U) + (code >= 0x10000 ? 1U : 0U);
-    text += static_cast<char>(((0xFF80U >> more) & 0xFFU) | (code >> (6U * more)));
-    while (more-- > 0) {
-        text += static_cast<char>(0x80U | ((code >> (6U * more)) & 0x3FU));
-    }
+    const auto direction = properties_of(code).bidi_class;
+    return std::ranges::count(std::array{UTF8PROC_BIDI_CLASS_LRE, UTF8PROC_BIDI_CLASS_LRO,
+                                         UTF8PROC_BIDI_CLASS_RLE, UTF8PROC_BIDI_CLASS_RLO,
+                                         UTF8PROC_BIDI_CLASS_PDF, UTF8PROC_BIDI_CLASS_LRI,
+                                         UTF8PROC_BIDI_CLASS_RLI, UTF8PROC_BIDI_CLASS_FSI,
+                                         UTF8PROC_BIDI_CLASS_PDI},
+                              direction) > 0;
+}
+
+std::size_t columns_of(char32_t code) {
+    return code < 0x80 ? 1 : properties_of(code).charwidth;
 }
 
 std::size_t count_characters(std::string_view text) {
@@ -195,7 +193,7 @@ std::string printable(std::string_view text) {
         if (is_space_code(c.code)) {
             shown += ' ';
         } else {
-            append_utf8(shown, is_control_code(c.code) ? U'\uFFFD' : c.code);
+            shown += is_control(c.code) ? "\uFFFD" : text.substr(0, c.bytes);
         }
         text.remove_prefix(std::max<std::size_t>(c.bytes, 1));
     }

@@ -24,7 +24,10 @@ struct Character {
     std::size_t bytes = 0; ///< 0 where the text is empty or does not start with valid UTF-8
 };
 Character first_character(std::string_view text);
-void append_utf8(std::string& text, char32_t code);
+/// Control characters, and the marks that reorder the text around them.
+bool is_control(char32_t code);
+/// In a terminal: 0 for a combining mark, 2 for a wide character, else 1.
+std::size_t columns_of(char32_t code);
 std::size_t count_characters(std::string_view text);
 
 /// The bytes of the white space that `text` starts with: one character, which may be a no-break,

@@ -4,6 +4,9 @@
 #include "support/faults.hpp"
 #include "support/property.hpp"
 
+#include <utf8proc.h>
+
+#include <array>
 #include <cmath>
 
 using namespace gpuadvise;
@@ -29,7 +32,8 @@ std::string random_text() {
     for (const int code : *rc::gen::container<std::vector<int>>(
              rc::gen::oneOf(rc::gen::inRange(0, 0x80), rc::gen::inRange(0x80, 0xD800),
                             rc::gen::inRange(0x10000, 0x110000)))) {
-        append_utf8(text, static_cast<char32_t>(code));
+        std::array<utf8proc_uint8_t, 4> bytes{};
+        text.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(code, bytes.data()));
     }
     return text;
 }
@@ -71,6 +75,16 @@ TEST_CASE("UTF-16 is decoded in either byte order") {
     CHECK(parsed("\xFF\xFE\"\0\xB5\0\x3D\xD8\x80\xDE\"\0"s).string == "µ🚀");
     CHECK(parsed("\xFE\xFF\0\"\0\xB5\xD8\x3D\xDE\x80\0\""s).string == "µ🚀");
     CHECK(parsed("{\0}\0"s).kind == json::Value::Kind::object);
+}
+
+TEST_CASE("characters have Unicode's classes and widths") {
+    CHECK(name_length("größe_Δt² ") == std::string("größe_Δt").size());
+    CHECK(name_length("行数×2") == std::string("行数").size());
+    CHECK(name_length("ｎ") == 0);
+    CHECK(trim("\u3000\u200B a\u00A0\u2028") == "a");
+    CHECK(printable("a\x1B\xFF\tb\xE2\x80\xAE") == "a\uFFFD\uFFFD b\uFFFD");
+    CHECK((columns_of(U'é') == 1 && columns_of(U'行') == 2 && columns_of(U'🚀') == 2));
+    CHECK(columns_of(U'\u0301') == 0);
 }
 
 TEST_CASE("faults in JSON are explained") {

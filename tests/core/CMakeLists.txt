@@ -1,0 +1,1 @@
+target_link_libraries(test_core PRIVATE gpuadvise_utf8proc)

@@ -86,7 +86,15 @@ public:
         return tally_.with_roof(price(call_.kernels.block, 1, compiled, false));
     }
 
+    std::vector<double> weights; ///< filled if it has an entry for each kernel
+
 private:
+    void note_weight(const Kernel& kernel, double seconds) {
+        if (!weights.empty()) {
+            weights[static_cast<std::size_t>(&kernel - call_.kernels.list.data())] = seconds;
+        }
+    }
+
     CallCost price(const plan::Block& block, double runs, bool compiled, bool in_loop) {
         if (block.inner.empty()) {
             const double entry = std::exchange(entry_, 0);
@@ -133,6 +141,7 @@ private:
         cycles += block.waits && !host_.traits.fuses ? host_.runtime.cpu.scalar_call : 0;
         double calls_widened = 1;
         for (const Kernel& kernel : call_.kernels.of(block)) {
+            const double before = cycles;
             if (compiled) {
                 constexpr double inlined_bytes =
                     1024; // XLA compiles a loop of tinier kernels as one
@@ -154,6 +163,8 @@ private:
             host_.spreads.add(cost.host, Factor::page_faults, time.faults);
             tally_.add(kernel, time, runs, cost);
             cost.launches += 1;
+            note_weight(kernel, runs * (time.arithmetic + time.memory + time.faults +
+                                        time.overhead + (cycles - before) / rate_));
         }
         cycles *= cold_;
         cost.overhead += sheet_.note("calls", "[cycles] / [interpreter speed]",
@@ -193,6 +204,8 @@ private:
                 cost.lead_host = queued;
                 cost.lead_device = 0;
             }
+            note_weight(kernel, runs * std::max(queued - busy,
+                                                time.overhead + time.arithmetic + time.memory));
             busy = queued;
 
             const double widened = widening(kernel, host_);
@@ -358,6 +371,15 @@ void CallCost::add_python(const Time& time) {
 CallCost cpu_call_cost(const plan::Call& call, const Host& host, const Surroundings& around,
                        const Sheet& sheet) {
     return BlockPricer(call, host, nullptr, around, 1, sheet).run();
+}
+
+std::vector<double> kernel_weights(const plan::Call& call, const Host& host, const Device* device,
+                                   const Surroundings& around) {
+    const Sheet no_sheet;
+    BlockPricer pricer(call, host, device, around, 1, no_sheet);
+    pricer.weights.resize(call.kernels.list.size());
+    pricer.run();
+    return std::move(pricer.weights);
 }
 
 // The driver runs on the host, so a quoted launch time scales with the host's speed.

@@ -49,6 +49,10 @@ CallCost cpu_call_cost(const plan::Call& call, const Host& host, const Surroundi
 CallCost gpu_call_cost(const plan::Call& call, const Device& device, const Surroundings& around,
                        double pieces, const Sheet& sheet);
 
+/// By kernel, about the seconds that it adds to a run. `device` is null for a run on the CPU.
+std::vector<double> kernel_weights(const plan::Call& call, const Host& host, const Device* device,
+                                   const Surroundings& around);
+
 /// Whether no timing covers kernels like this one, so that its interval is wider.
 bool is_unmeasured(const plan::Kernel& kernel, const profiles::Traits& traits);
 

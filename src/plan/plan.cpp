@@ -202,6 +202,7 @@ private:
         const std::uint32_t index = call_for(stage);
         const Call& call = plan_.calls[index];
         const workload::Stage& declared = workload_.stages[stage];
+        const std::size_t first_step = pass.size();
         for (const Binding& read : call.reads) {
             if (read.bytes > 0) {
                 fetch(read.symbol, call.on_gpu, times, pass);
@@ -239,6 +240,9 @@ private:
         if (call.on_gpu) {
             evict(call.writes, times, pass);
             evict(call.reads, times, pass);
+        }
+        for (Step& step : std::span(pass).subspan(first_step)) {
+            step.stage = stage;
         }
     }
 

@@ -44,8 +44,9 @@ struct Step {
     double times = 1;
     double bytes = 0;
     bool sparse = false;
-    double parts = 1;       ///< separate arrays, where every batch's output has piled up
-    std::vector<Step> body; ///< of a loop, which makes it `times` times
+    double parts = 1;            ///< separate arrays, where every batch's output has piled up
+    std::size_t stage = nowhere; ///< that needs the copy
+    std::vector<Step> body;      ///< of a loop, which makes it `times` times
 };
 using Pass = std::vector<Step>;
 

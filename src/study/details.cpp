@@ -1,6 +1,7 @@
 #include "study/details.hpp"
 
 #include "gpuadvise/study/intervals.hpp"
+#include "study/findings.hpp"
 
 #include <fmt/core.h>
 
@@ -55,7 +56,7 @@ std::vector<StageSide> stage_sides(const Version& version) {
     return sides;
 }
 
-std::vector<CopyResult> copies_of(const Version& gpu) {
+std::vector<CopyResult> copies_of(const Version& gpu, std::vector<StageResult>& stages) {
     const model::Host host = gpu.host();
     const model::Device device{host, *gpu.gpu, profiles::link_between(host.cpu, *gpu.gpu)};
     std::map<std::pair<std::uint32_t, bool>, CopyResult> by_array;
@@ -68,8 +69,14 @@ std::vector<CopyResult> copies_of(const Version& gpu) {
             copy.in_loop = copy.in_loop || times.in_loop;
             copy.bytes = std::max(copy.bytes, step.bytes);
             copy.count += times.in_job;
-            copy.seconds +=
+            const double seconds =
                 times.in_job * model::copy_cost(step, device, gpu.copy_manner(), {}).time.seconds();
+            copy.seconds += seconds;
+            if (step.stage < stages.size()) {
+                stages[step.stage].waits += upload ? 0 : times.in_job;
+                stages[step.stage].copy_seconds += seconds;
+                stages[step.stage].copy_bytes += times.in_job * step.bytes;
+            }
         }
     });
     std::vector<CopyResult> copies;
@@ -198,8 +205,9 @@ void add_details(const Evaluation& evaluation, Result& result) {
              sides.gpu[stage], is_guessed(setup.workload, declared),
              call.kernels.list.empty() ? 0 : call.kernels.list.front().parallelism});
     }
-    result.copies = copies_of(evaluation.gpu);
+    result.copies = copies_of(evaluation.gpu, result.stages);
     result.vram.largest = largest_holdings(setup, evaluation.sized);
+    add_findings(evaluation, result);
     result.doubts = doubts_of(evaluation, result, sides);
 }
 

@@ -79,15 +79,30 @@ model::Host Version::host() const {
                    gpu != nullptr ? side.runtime->gpu.traits : side.runtime->cpu.traits);
 }
 
-model::CallCost Version::price(const plan::Call& call, const model::Sheet& sheet) const {
+model::Surroundings Version::surroundings(const plan::Call& call) const {
     const workload::Stage& stage = setup.workload.stages[call.stage];
-    const model::Host host = host_of(*side.runtimes[call.stage], side.traits[call.stage]);
     // A stage that repeats, or that alone stays on the host, has the caches to itself.
     const bool alone = repeats(call.stage) > 1 || call.on_gpu != side.gpu_version;
-    const model::Surroundings around{
+    return {
         alone ? call.array_bytes + call.kernels.peak_bytes : plan().working_set,
         call.kernels.peak_bytes, side.compiled_loop && stage.each == workload::Each::iteration,
         static_cast<double>((repeats(call.stage) > 1 ? call.kernels.routines : routines_).count())};
+}
+
+std::vector<double> Version::kernel_weights(std::size_t stage) const {
+    const plan::Call& call = plan().calls[typical_[stage]];
+    const model::Host host = host_of(*side.runtimes[stage], side.traits[stage]);
+    if (!call.on_gpu) {
+        return model::kernel_weights(call, host, nullptr, surroundings(call));
+    }
+    const model::Device device{host, *gpu, profiles::link_between(*setup.cpu, *gpu)};
+    return model::kernel_weights(call, host, &device, surroundings(call));
+}
+
+model::CallCost Version::price(const plan::Call& call, const model::Sheet& sheet) const {
+    const workload::Stage& stage = setup.workload.stages[call.stage];
+    const model::Host host = host_of(*side.runtimes[call.stage], side.traits[call.stage]);
+    const model::Surroundings around = surroundings(call);
     model::CallCost cost =
         call.on_gpu && gpu != nullptr
             ? model::gpu_call_cost(call, {host, *gpu, profiles::link_between(*setup.cpu, *gpu)},

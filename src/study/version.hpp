@@ -34,6 +34,8 @@ public:
     [[nodiscard]] double modelled_seconds(std::size_t stage) const {
         return modelled_[typical_[stage]];
     }
+    /// See model::kernel_weights.
+    [[nodiscard]] std::vector<double> kernel_weights(std::size_t stage) const;
     /// Runs of a stage in a row; 1 where they are vectorised.
     [[nodiscard]] double repeats(std::size_t stage) const;
     [[nodiscard]] model::Host host() const;
@@ -50,6 +52,7 @@ public:
 private:
     [[nodiscard]] model::Host host_of(const profiles::Runtime& runtime,
                                       const profiles::Traits& traits) const;
+    [[nodiscard]] model::Surroundings surroundings(const plan::Call& call) const;
     [[nodiscard]] model::CallCost price(const plan::Call& call, const model::Sheet& sheet) const;
 
     plan::Routines routines_;

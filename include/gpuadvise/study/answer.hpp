@@ -49,6 +49,11 @@ struct StageResult {
     StageSide gpu;          ///< for a host stage, its cost on the host in the GPU version
     bool guessed = false;   ///< the file has its time on one side, and nothing of its work
     double parallelism = 0; ///< the file's independent work items in one GPU run, or 0
+    // Over all its runs in the GPU version:
+    double waits = 0;        ///< downloads that it needs, of arrays or of single values
+    double copy_seconds = 0; ///< of the copies that it needs, without overlap
+    double copy_bytes = 0;
+    std::vector<std::string> unknown; ///< operations in it that the table lacks
 };
 
 /// All copies of one array in one direction.

@@ -28,6 +28,8 @@ public:
         cost.overhead += time.overhead;
         cost.flops += kernel.flops;
         cost.bytes += kernel.bytes();
+        flops_ += runs * kernel.flops;
+        at_peak_ += kernel.flops > 0 ? runs * kernel.flops / time.peak_flops : 0;
         if (runs * (time.arithmetic + time.memory) >= longest_) {
             longest_ = runs * (time.arithmetic + time.memory);
             roof_ = time;
@@ -35,13 +37,15 @@ public:
     }
 
     [[nodiscard]] CallCost with_roof(CallCost cost) const {
-        cost.peak_flops = roof_.peak_flops;
+        cost.peak_flops = at_peak_ > 0 ? flops_ / at_peak_ : roof_.peak_flops;
         cost.bandwidth = roof_.bandwidth;
         return cost;
     }
 
 private:
     double longest_ = 0;
+    double flops_ = 0;
+    double at_peak_ = 0; ///< seconds, if every kernel ran at its own peak
     KernelTime roof_;
 };
 
@@ -183,6 +187,10 @@ private:
         double busy = 0;
         double calls_widened = 1;
         for (const Kernel& kernel : call_.kernels.of(block)) {
+            if (kernel.elements == 0 && kernel.kind != Kind::counts) { // an empty array is only allocated
+                cycles += compiled ? 0 : cold_ * library_.view_call;
+                continue;
+            }
             KernelTime time =
                 gpu_kernel_time(kernel, *device_, around_, sheet_.about(kernel.label));
             time.overhead *= pieces_ * host_.runtime.gpu.empty_kernel;
@@ -208,7 +216,7 @@ private:
                                                 time.overhead + time.arithmetic + time.memory));
             busy = queued;
 
-            const double widened = widening(kernel, host_);
+            const double widened = combined(widening(kernel, host_), is_timed_on(host_.runtime.gpu, kernel.kind) ? 1 : host_.runtime.common.unmeasured_spread);
             calls_widened = kernel.unsure ? widened : calls_widened;
             const bool routine = is_library(kernel.kind);
             host_.spreads.add(cost.device, routine ? Factor::gpu_library : Factor::gpu_arithmetic,
@@ -223,7 +231,10 @@ private:
                         {{cycles}, {rate_, Unit::hertz}, {cost.launches}, {launch, Unit::seconds}},
                         cycles / rate_ + cost.launches * launch);
         host_.spreads.add(cost.host, Factor::launches, dispatch, calls_widened);
-        cost.lead_host = call_.kernels.of(block).empty() ? dispatch : cost.lead_host;
+        if (dispatch > cost.seconds()) { // the last calls launch nothing
+            cost.lead_host = dispatch;
+            cost.lead_device = 0;
+        }
         if (!block.waits) {
             return cost;
         }

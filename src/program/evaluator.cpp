@@ -42,6 +42,7 @@ Lowered Evaluator::finish() {
     result_.calls.insert(result_.calls.begin(), input_calls_.begin(), input_calls_.end());
     result_.findings.notes = std::move(graph().notes);
     result_.findings.per_item = graph().per_item;
+    result_.tried = environment_.tried;
     result_.batch = environment_.batch;
     result_.keeps_float_width = environment_.keeps_float_width;
     return std::move(result_);
@@ -55,7 +56,7 @@ Site Evaluator::site_of(const Expression& expression, const Node& node) {
             .precision = environment_.precision,
             .keeps_float_width = environment_.keeps_float_width,
             .library = frame_->inside != nullptr ? frame_->inside->library : environment_.library,
-            .caller = this};
+            .caller = this, .tried = environment_.tried};
 }
 
 void Evaluator::begin_call(const Site& site) {
@@ -172,8 +173,8 @@ Value Evaluator::look_up(const Site& site) {
     if (std::optional<Value> constant = library_constant("", name, environment_.precision)) {
         return std::move(*constant);
     }
-    if (name == "__name__" || name == "device") {
-        return {.is = name == "device" ? Value::Is::opaque : Value::Is::text, .text = "device"};
+    if (has_word("device key __name__", name)) {
+        return {.is = name == "__name__" ? Value::Is::text : Value::Is::opaque, .text = name};
     }
     if (has_word("np numpy cp cupy jnp jax torch scipy aten numba nb", name)) {
         return library_value(usual_module(name, site.library), environment_.precision);

@@ -332,7 +332,7 @@ Value Evaluator::operate(const Site& site, Operator op, Values operands) {
         }
         a.number += b.number;
         return std::move(a);
-    } else if (op == Operator::multiply && !with_array && a.is_tuple() != b.is_tuple()) {
+    } else if (op == Operator::multiply && !with_array && a.text != "values indices" && a.is_tuple() != b.is_tuple()) {
         shaped_ |= follows;
         return a.is_tuple() ? repeated_items(site, std::move(a), b)
                             : repeated_items(site, std::move(b), a);

@@ -36,14 +36,16 @@ Value type_of(std::string_view code, Library library, const workload::Scope& par
     return std::move(evaluator.last_value);
 }
 
-Library library_of(const workload::Workload& workload, const workload::Stage& stage) {
-    const std::string& usual =
-        workload.code_runtime.empty() ? workload.runtime.cpu.text : workload.code_runtime;
-    const std::string& runtime = stage.runtime ? stage.runtime->text : usual;
+Library library_named(std::string_view runtime) {
     if (has_word("pytorch torch", runtime)) {
         return Library::torch;
     }
     return runtime == "jax" ? Library::jax : Library::numpy;
+}
+
+Library library_of(const workload::Workload& workload, const workload::Stage& stage) {
+    const std::string& usual = workload.code_runtime.empty() ? workload.runtime.cpu.text : workload.code_runtime;
+    return library_named(stage.runtime ? stage.runtime->text : usual);
 }
 
 bool same_type(const Value& a, const Value& b) {

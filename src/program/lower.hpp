@@ -35,6 +35,7 @@ struct Findings {
 struct Lowered {
     double batch = -1;              ///< that it was lowered for
     bool keeps_float_width = false; ///< likewise
+    Library tried = Library::numpy; ///< likewise
     Graph graph;
     Calls calls; ///< where they were asked for
     std::vector<Binding> reads;
@@ -52,7 +53,8 @@ struct Environment {
     DType precision = DType::fp64;
     double batch = 0;
     bool keeps_float_width = false; ///< see profiles::Traits
-    Library library = Library::numpy;
+    Library library = Library::numpy; ///< see Site
+    Library tried = library;
     bool keeps_calls = false;
     double* steps = nullptr; ///< of evaluation, over all stages: it has a limit
 };
@@ -65,6 +67,8 @@ Lowered lower(const workload::Stage& stage, const Environment& environment);
 Value type_of(std::string_view code, Library library, const workload::Scope& params,
               std::span<const std::pair<std::string, Value>> arrays = {});
 
+/// NumPy for loops written by hand.
+Library library_named(std::string_view runtime);
 /// Whose meanings a stage's code has.
 Library library_of(const workload::Workload& workload, const workload::Stage& stage);
 

@@ -66,8 +66,7 @@ double Version::repeats(std::size_t stage) const {
 
 model::Host Version::host_of(const profiles::Runtime& runtime,
                              const profiles::Traits& traits) const {
-    return {*setup.cpu,
-            runtime,
+    return {*setup.cpu, runtime.on(*setup.cpu, gpu),
             traits,
             spreads_.at(&runtime),
             std::floor(setup.threads / side.workers),
@@ -108,7 +107,7 @@ model::CallCost Version::price(const plan::Call& call, const model::Sheet& sheet
             ? model::gpu_call_cost(call, {host, *gpu, profiles::link_between(*setup.cpu, *gpu)},
                                    around, layout.pieces, sheet)
             : model::cpu_call_cost(call, host, around, sheet);
-    if (gpu == nullptr && &host.runtime != side.runtime.get() && !stage.skip) {
+    if (gpu == nullptr && side.runtimes[call.stage] != side.runtime && !stage.skip) {
         const double arrays = static_cast<double>(call.reads.size() + call.writes.size());
         const double rate = model::call_rate(host);
         const double seconds =

@@ -63,6 +63,8 @@ public:
         walk(nest_of(workload_), plan_.before);
         refuse_faults();
         finish();
+        narrow_traced_peak();
+        plan_.steps = steps_;
         plan_.working_set = plan_.peak_bytes;
         plan_.peak_bytes += waiting_;
         return std::move(plan_);
@@ -111,6 +113,7 @@ private:
 
     void update(std::uint32_t symbol, const Residency& now) {
         live_bytes_ += counted(now) - counted(arrays_[symbol]);
+        made_bytes_ += made(symbol, now) - made(symbol, arrays_[symbol]);
         arrays_[symbol] = now;
         plan_.held[symbol] = std::max(plan_.held[symbol], counted(now));
     }
@@ -135,6 +138,34 @@ private:
             plan_.workspace = kernels.workspace_bytes;
             plan_.temporaries = more - kernels.workspace_bytes;
         }
+    }
+
+    /// Under another precision, the memory that a trace saw shrinks as its operands do.
+    void narrow_traced_peak() {
+        double now = 0;
+        double traced = 0;
+        for (const Call& call : plan_.calls) {
+            now += call.findings.operand_bytes;
+            traced += call.findings.traced_bytes;
+        }
+        if (traced_memory_ && now < traced) {
+            plan_.temporaries *= now / traced;
+            plan_.peak_bytes = plan_.temporaries + plan_.workspace;
+        }
+    }
+
+    /// An eager library frees and allocates alike however its calls are divided into stages, so
+    /// the results that other stages hand on are temporaries too.
+    void note_heap(const Call& call) {
+        double handed_on = made_bytes_;
+        for (const Binding& write : call.writes) {
+            handed_on -= made(write.symbol, arrays_[write.symbol]);
+        }
+        plan_.heap_bytes = std::max(plan_.heap_bytes, call.kernels.peak_bytes + handed_on);
+    }
+
+    [[nodiscard]] double made(std::uint32_t symbol, const Residency& array) const {
+        return symbol >= workload_.arrays.size() && array.per_batch ? array.bytes : 0;
     }
 
     void declare_arrays(bool batched_only) {
@@ -220,6 +251,7 @@ private:
                 release_old_results(call);
             }
             note_peak(declared, call.kernels);
+            note_heap(call);
         }
         for (const Binding& write : call.writes) {
             values_[write.symbol] = write.value;
@@ -435,6 +467,7 @@ private:
     double batch_;
     bool traced_memory_;
     double live_bytes_ = 0;
+    double made_bytes_ = 0; ///< of the results that stages make again in every batch
     double waiting_ = 0;
     std::vector<Step> piled_;
     double branch_share_ = 1;

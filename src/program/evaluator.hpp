@@ -225,6 +225,7 @@ private:
     std::vector<Loop*> loops_;
     std::map<const Statement*, LoopFacts> loop_facts_;
     std::uint32_t shaped_ = 0; ///< the loops whose variables have set a size or chosen a path
+    std::uint32_t chosen_ = 0; ///< those of them that have chosen a path, or an item of a list
     std::pair<const Node*, double> forced_; ///< a remainder, while its values are tried in turn
     std::vector<double> python_steps_{0.0}; ///< by pass
     std::size_t first_guessed_ = nowhere;   ///< operation whose size may rest on a guess

@@ -65,6 +65,16 @@ bool holds_item(const Value& whole, const Value& item) {
     });
 }
 
+/// In a traced line, fp64 means the workload's precision, so that another can be tried. `number`
+/// keeps the bytes of the type as it is written.
+void narrow(Value& type, DType precision) {
+    DType& dtype = type.tensor.dtype;
+    type.number = bytes_of(dtype);
+    if (real_part(dtype) == DType::fp64) {
+        dtype = is_complex(dtype) ? complex_of(precision) : precision;
+    }
+}
+
 /// `[x] * n`
 Value repeated_items(const Site& site, Value sequence, const Value& times) {
     const std::vector<Value> once = std::exchange(sequence.items, {});
@@ -184,6 +194,9 @@ Value Evaluator::checked(const Site& site, Values operands) {
         if (value.is_array()) {
             site.check_size(value.tensor.shape);
         }
+        if (value.is == Is::dtype && node.kind == NodeKind::name && !stage_.at.empty() && frame_->inside == nullptr) {
+            narrow(value, environment_.precision);
+        }
         const double items = items_in(value);
         constexpr double few_items = 64;
         if (!loops_.empty() || calls_deep_ > 0 || items > few_items) {
@@ -266,6 +279,7 @@ Value Evaluator::apply(const Site& site, Values operands) {
 
 Evaluator::Truth Evaluator::truth_of(const Site& site, const Value& value) {
     shaped_ |= follows_of(value);
+    chosen_ |= follows_of(value);
     if (value.is_array()) {
         try {
             if (value.tensor.elements() != 1) {
@@ -378,6 +392,7 @@ Value Evaluator::item_of(const Site& site, Values operands) {
     if (Value& base = operands.front(); base.is_tuple() && operands.size() == 2) {
         const Value& index = operands.back();
         shaped_ |= follows_of(index);
+        chosen_ |= follows_of(index);
         return index.is == Is::slice ? slice_of_items(site, base, index)
                                      : std::move(entry_of(site, base, index));
     }
@@ -387,6 +402,10 @@ Value Evaluator::item_of(const Site& site, Values operands) {
         perform(site, {.form = operand ? Call::Form::input : Call::Form::subscript}, operands,
                 [&] { return subscript(site, operands.front(), std::span(operands).subspan(1)); });
     loose_bounds_ = false;
+    if (operand && operands.front().number > 0) {
+        result_.findings.operand_bytes += item.tensor.bytes();
+        result_.findings.traced_bytes += item.tensor.elements() * operands.front().number;
+    }
     return item;
 }
 

@@ -30,6 +30,8 @@ struct Findings {
     std::vector<Note> notes;
     bool per_item = false;     ///< code for item 0 of a batch is costed for every item
     bool shapes_drift = false; ///< an array changes its shape in every pass of a long loop
+    double operand_bytes = 0;  ///< of the typed operands of a traced line
+    double traced_bytes = 0;   ///< the same in the types that were traced
 };
 
 struct Lowered {

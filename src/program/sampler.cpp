@@ -110,7 +110,8 @@ private:
 
     [[nodiscard]] bool drifts() const {
         return any_carried([](const Value& a, const Value& b) {
-            return !(is_list(a) && is_list(b)) && !same_type(a, b);
+            const bool lists = is_list(a) && is_list(b); // these may grow, by items of one type
+ return lists ? !a.items.empty() && !b.items.empty() && !same_type(a.items.back(), b.items.back()) : !same_type(a, b);
         });
     }
 
@@ -138,7 +139,7 @@ private:
                                       : stepped_trips / 4 / static_cast<double>(outer_loops_);
         const bool irregular = drifts() || (varies() && !regular_);
         return (loop_.varied && trips <= varied_trips) ||
-               (varies() && trips <= std::max(short_loop, done_ + 3)) ||
+               (varies() && trips <= (alike_ ? done_ + 3 : std::max(short_loop, done_ + 3))) ||
                (irregular &&
                 (trips <= irregular_trips || (std::isinf(trips) && done_ < irregular_trips))) ||
                (irregular && done_ < 3);
@@ -151,6 +152,7 @@ private:
             move_counters(position);
         }
         before_ = state();
+        const std::size_t first_operation = on_.graph().operations.size();
         last_ = on_.run_pass(times, [&] {
             on_.charge(loop_.site, 1);
             on_.python_steps_.back() += on_.frame_->inside == nullptr ? 1 : 0;
@@ -158,6 +160,12 @@ private:
             return loop_.body();
         });
         passes_.push_back(last_);
+        double work = 0;
+        for (const Operation& operation : std::span(on_.graph().operations).subspan(first_operation)) {
+            work += 1 + operation.elements;
+        }
+        // A window that slides has bounds that vary, and one size.
+        alike_ = (on_.chosen_ & loop_.bit) == 0 && std::exchange(work_, work) == work;
         after_ = state();
         if (position == done_ && times == 1) {
             note_steps(earlier);
@@ -323,9 +331,13 @@ private:
 
     bool evaluate_at_points() {
         const double last = std::ceil(trips_) - 1;
+        const bool three = outer_loops_ == 0;
+        if (three && last - done_ > 3 && std::fmod(last - done_, 2) == 0 && !evaluate_pass(done_, 1)) {
+            return false; // an odd number of passes has one in the middle
+        }
         if (last - done_ > 3) {
             for (const auto& [position, times] :
-                 gauss_points(done_, last - done_, outer_loops_ == 0)) {
+                 gauss_points(done_, last - done_, three)) {
                 if (!evaluate_pass(position, times)) {
                     return false;
                 }
@@ -350,6 +362,8 @@ private:
     Values before_; ///< of the carried names, around the last pass
     Values after_;
     std::vector<double> steps_; ///< by carried name; NaN for an irregular counter
+    double work_ = -1;
+    bool alike_ = false; ///< the last two passes did the same work
     bool regular_ = true;
     bool guessed_ = false;
 };
@@ -368,6 +382,7 @@ Evaluator::Flow Evaluator::sample(Loop& loop) {
     loop.bit = 1U << loops_.size();
     loops_.push_back(&loop);
     shaped_ &= ~loop.bit;
+    chosen_ &= ~loop.bit;
     try {
         Sampler sampler(*this, loop);
         const Flow flow = sampler.run();

@@ -83,8 +83,7 @@ model::Surroundings Version::surroundings(const plan::Call& call) const {
     // A stage that repeats, or that alone stays on the host, has the caches to itself.
     const bool alone = repeats(call.stage) > 1 || call.on_gpu != side.gpu_version;
     return {
-        alone ? call.array_bytes + call.kernels.peak_bytes : plan().working_set,
-        call.kernels.peak_bytes, side.compiled_loop && stage.each == workload::Each::iteration,
+        alone ? call.array_bytes + call.kernels.peak_bytes : plan().working_set, alone || side.traits[call.stage].fuses ? call.kernels.peak_bytes : plan().heap_bytes, side.compiled_loop && stage.each == workload::Each::iteration,
         static_cast<double>((repeats(call.stage) > 1 ? call.kernels.routines : routines_).count())};
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 /// Ten thousand stages must be answered in seconds, so the number of evaluations falls as each
 /// gets dearer. It is counted and not timed, to keep the answer the same on every machine.
-double evaluations_for(const workload::Workload& workload) {
+double evaluations_for(const workload::Workload& workload, const study::Result& base) {
     std::size_t size = workload.arrays.size() + workload.params.size();
     for (const workload::Stage& stage : workload.stages) {
         size += 4;
@@ -25,7 +25,8 @@ double evaluations_for(const workload::Workload& workload) {
     }
     // Batches are planned several times: the first, the rest, a short last one, and to cap them.
     const double plans = workload.items ? 4 : 1;
-    return std::clamp(7e5 / (plans * static_cast<double>(size + 1)), 4.0, 200.0);
+    return std::clamp(7e5 / (plans * static_cast<double>(size + 1) + 4 * base.reading_steps), 4.0,
+                      200.0);
 }
 
 bool names_another_gpu(const workload::Setting& changed) {
@@ -72,7 +73,8 @@ workload::Settings settings_of(const Recipe& recipe) {
 
 Trials::Trials(const workload::Workload& workload, const study::Result& base,
                const profiles::Catalog& catalog)
-    : workload_(&workload), base_(&base), catalog_(&catalog), budget_(evaluations_for(workload)) {}
+    : workload_(&workload), base_(&base), catalog_(&catalog),
+      budget_(evaluations_for(workload, base)) {}
 
 const profiles::Library& Trials::library(bool gpu) const {
     // The catalog keeps every runtime that it has read.

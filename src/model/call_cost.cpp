@@ -187,7 +187,8 @@ private:
         double busy = 0;
         double calls_widened = 1;
         for (const Kernel& kernel : call_.kernels.of(block)) {
-            if (kernel.elements == 0 && kernel.kind != Kind::counts) { // an empty array is only allocated
+            if (kernel.elements == 0 &&
+                kernel.kind != Kind::counts) { // an empty array is only allocated
                 cycles += compiled ? 0 : cold_ * library_.view_call;
                 continue;
             }
@@ -216,7 +217,10 @@ private:
                                                 time.overhead + time.arithmetic + time.memory));
             busy = queued;
 
-            const double widened = combined(widening(kernel, host_), is_timed_on(host_.runtime.gpu, kernel.kind) ? 1 : host_.runtime.common.unmeasured_spread);
+            const double widened =
+                combined(widening(kernel, host_), is_timed_on(host_.runtime.gpu, kernel.kind)
+                                                      ? 1
+                                                      : host_.runtime.common.unmeasured_spread);
             calls_widened = kernel.unsure ? widened : calls_widened;
             const bool routine = is_library(kernel.kind);
             host_.spreads.add(cost.device, routine ? Factor::gpu_library : Factor::gpu_arithmetic,

@@ -209,7 +209,8 @@ private:
 
     [[nodiscard]] Library library_running(const workload::Stage& stage) const {
         const bool on_gpu = request_.gpu_version && !stage.on_host;
-        return library_named(stage.runtime.value_or(on_gpu ? workload_.runtime.gpu : workload_.runtime.cpu).text);
+        return library_named(
+            stage.runtime.value_or(on_gpu ? workload_.runtime.gpu : workload_.runtime.cpu).text);
     }
 
     std::uint32_t call_for(std::size_t stage) {
@@ -219,7 +220,8 @@ private:
             plan_.calls.push_back(make_call(request_, stage,
                                             {request_.symbols, values_, scope_, workload_.precision,
                                              batch_, request_.traits[stage].keeps_float_width,
-                                             library_of(workload_, workload_.stages[stage]), library_running(workload_.stages[stage]),
+                                             library_of(workload_, workload_.stages[stage]),
+                                             library_running(workload_.stages[stage]),
                                              request_.keeps_calls, &steps_}));
             const Call& call = plan_.calls.back();
             plan_.shapes_drift = plan_.shapes_drift || call.findings.shapes_drift;

@@ -74,8 +74,8 @@ struct Plan {
     double working_set = 0; ///< the same without what only waits there: other batches' data
     double temporaries = 0; ///< at the peak
     double workspace = 0;
-    double heap_bytes = 0; ///< the most that is allocated and freed again in one iteration
-    double steps = 0;      ///< that reading the code's loops and functions took
+    double heap_bytes = 0;    ///< the most that is allocated and freed again in one iteration
+    double steps = 0;         ///< that reading the code's loops and functions took
     std::vector<double> held; ///< by symbol: the most that it ever holds there
     bool uses_blas = false;
     bool uses_fp64 = false;    ///< on the GPU

@@ -56,7 +56,8 @@ Site Evaluator::site_of(const Expression& expression, const Node& node) {
             .precision = environment_.precision,
             .keeps_float_width = environment_.keeps_float_width,
             .library = frame_->inside != nullptr ? frame_->inside->library : environment_.library,
-            .caller = this, .tried = environment_.tried};
+            .caller = this,
+            .tried = environment_.tried};
 }
 
 void Evaluator::begin_call(const Site& site) {

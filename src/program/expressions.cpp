@@ -194,7 +194,8 @@ Value Evaluator::checked(const Site& site, Values operands) {
         if (value.is_array()) {
             site.check_size(value.tensor.shape);
         }
-        if (value.is == Is::dtype && node.kind == NodeKind::name && !stage_.at.empty() && frame_->inside == nullptr) {
+        if (value.is == Is::dtype && node.kind == NodeKind::name && !stage_.at.empty() &&
+            frame_->inside == nullptr) {
             narrow(value, environment_.precision);
         }
         const double items = items_in(value);
@@ -346,7 +347,8 @@ Value Evaluator::operate(const Site& site, Operator op, Values operands) {
         }
         a.number += b.number;
         return std::move(a);
-    } else if (op == Operator::multiply && !with_array && a.text != "values indices" && a.is_tuple() != b.is_tuple()) {
+    } else if (op == Operator::multiply && !with_array && a.text != "values indices" &&
+               a.is_tuple() != b.is_tuple()) {
         shaped_ |= follows;
         return a.is_tuple() ? repeated_items(site, std::move(a), b)
                             : repeated_items(site, std::move(b), a);

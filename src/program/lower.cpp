@@ -44,7 +44,8 @@ Library library_named(std::string_view runtime) {
 }
 
 Library library_of(const workload::Workload& workload, const workload::Stage& stage) {
-    const std::string& usual = workload.code_runtime.empty() ? workload.runtime.cpu.text : workload.code_runtime;
+    const std::string& usual =
+        workload.code_runtime.empty() ? workload.runtime.cpu.text : workload.code_runtime;
     return library_named(stage.runtime ? stage.runtime->text : usual);
 }
 

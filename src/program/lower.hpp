@@ -54,7 +54,7 @@ struct Environment {
     const workload::Scope& scope;
     DType precision = DType::fp64;
     double batch = 0;
-    bool keeps_float_width = false; ///< see profiles::Traits
+    bool keeps_float_width = false;   ///< see profiles::Traits
     Library library = Library::numpy; ///< see Site
     Library tried = library;
     bool keeps_calls = false;

@@ -60,6 +60,7 @@ public:
             switch (statement.kind) {
             case StatementKind::function:
                 outer_reads(statement);
+                functions_.push_back(statement.name);
                 break;
             case StatementKind::entry:
                 entry(*function_named(code, statement.name));
@@ -74,6 +75,11 @@ public:
                 for (const Expression& target : statement.targets) {
                     write(statement, target, target.root());
                 }
+                if (statement.kind == StatementKind::for_loop) {
+                    uses[statement.targets.front().root().text].written_last = false;
+                } else if (statement.kind == StatementKind::plain && statement.targets.empty()) {
+                    change_arguments(statement.value);
+                }
                 block(statement.body);
                 block(statement.otherwise);
             }
@@ -83,12 +89,13 @@ public:
     void read(std::string_view name) {
         NameUse& use = uses[name];
         ++use.reads;
+        use.written_last = false;
         use.read_first = use.read_first || !use.bound;
     }
 
     void change(std::string_view name, bool accumulates) {
         NameUse& use = uses[name];
-        use.written = true;
+        use.written = use.written_last = true;
         use.accumulated = use.accumulated && accumulates;
     }
 
@@ -135,6 +142,18 @@ private:
             bind(node.text, updates || accumulates_into(statement.value, node.text));
         } else if (const Node& base = base_of(target, &node); base.kind == NodeKind::name) {
             change(base.text, updates);
+        }
+    }
+
+    /// A function whose result is dropped works on its arguments.
+    void change_arguments(const Expression& call) {
+        if (call.root().kind == NodeKind::call &&
+            std::ranges::count(functions_, call.root().text) > 0) {
+            for (const std::uint32_t argument : call.root().children) {
+                if (const Node& node = call.nodes()[argument]; node.kind == NodeKind::name) {
+                    change(node.text, false);
+                }
+            }
         }
     }
 
@@ -185,10 +204,16 @@ private:
             read(function.value.nodes()[index].text);
         }
         block(function.body);
-        bind(function.name, false);
+        expr::for_each_statement(function.body, [&](const Statement& statement) {
+            if (statement.kind == StatementKind::returns &&
+                statement.value.root().kind != NodeKind::none) {
+                bind(function.name, false);
+            }
+        });
     }
 
     std::vector<std::string_view> newly_bound_;
+    std::vector<std::string_view> functions_;
     int branches_ = 0;
 };
 

@@ -13,10 +13,11 @@ namespace gpuadvise::program {
 
 struct NameUse {
     int reads = 0;
-    bool written = false;    ///< as a whole or in part
-    bool bound = false;      ///< on every path so far, to a value of the code's own
-    bool read_first = false; ///< its value comes from before: an earlier stage, or the last pass
-    bool accumulated = true; ///< every write adds to it, multiplies it or takes an extreme
+    bool written = false;      ///< as a whole or in part
+    bool bound = false;        ///< on every path so far, to a value of the code's own
+    bool read_first = false;   ///< its value comes from before: an earlier stage, or the last pass
+    bool written_last = false; ///< nothing in the code reads its last value
+    bool accumulated = true;   ///< every write adds to it, multiplies it or takes an extreme
 };
 using NameUses = std::map<std::string_view, NameUse>;
 

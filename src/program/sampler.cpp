@@ -111,7 +111,9 @@ private:
     [[nodiscard]] bool drifts() const {
         return any_carried([](const Value& a, const Value& b) {
             const bool lists = is_list(a) && is_list(b); // these may grow, by items of one type
- return lists ? !a.items.empty() && !b.items.empty() && !same_type(a.items.back(), b.items.back()) : !same_type(a, b);
+            return lists ? !a.items.empty() && !b.items.empty() &&
+                               !same_type(a.items.back(), b.items.back())
+                         : !same_type(a, b);
         });
     }
 
@@ -161,7 +163,8 @@ private:
         });
         passes_.push_back(last_);
         double work = 0;
-        for (const Operation& operation : std::span(on_.graph().operations).subspan(first_operation)) {
+        for (const Operation& operation :
+             std::span(on_.graph().operations).subspan(first_operation)) {
             work += 1 + operation.elements;
         }
         // A window that slides has bounds that vary, and one size.
@@ -332,12 +335,12 @@ private:
     bool evaluate_at_points() {
         const double last = std::ceil(trips_) - 1;
         const bool three = outer_loops_ == 0;
-        if (three && last - done_ > 3 && std::fmod(last - done_, 2) == 0 && !evaluate_pass(done_, 1)) {
+        if (three && last - done_ > 3 && std::fmod(last - done_, 2) == 0 &&
+            !evaluate_pass(done_, 1)) {
             return false; // an odd number of passes has one in the middle
         }
         if (last - done_ > 3) {
-            for (const auto& [position, times] :
-                 gauss_points(done_, last - done_, three)) {
+            for (const auto& [position, times] : gauss_points(done_, last - done_, three)) {
                 if (!evaluate_pass(position, times)) {
                     return false;
                 }

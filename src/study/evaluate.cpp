@@ -2,6 +2,7 @@
 
 #include "gpuadvise/core/error.hpp"
 #include "study/details.hpp"
+#include "study/findings.hpp"
 #include "study/sample.hpp"
 #include "workload/change.hpp"
 
@@ -96,6 +97,7 @@ public:
         if (options_.details || options_.explain) {
             add_caveats(evaluation, result);
             if (options_.explain) {
+                add_lines(evaluation, result);
                 add_working(evaluation, std::move(lines), result);
             }
         }

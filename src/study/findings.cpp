@@ -129,6 +129,7 @@ void add_findings(const Evaluation& evaluation, Result& result) {
             "unknown operations are priced as passes over memory, so the interval is wider: {}",
             phrases::listed({unknown.begin(), unknown.end()})));
     }
+    result.reading_steps = evaluation.cpu.plan().steps;
     result.refused = !refused.empty();
     result.warnings.insert(result.warnings.end(), refused.begin(), refused.end());
 }

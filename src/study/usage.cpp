@@ -1,6 +1,7 @@
 #include "study/usage.hpp"
 
-#include "core/text.hpp"
+#include "program/names.hpp"
+#include "syntax/statements.hpp"
 
 #include <algorithm>
 #include <array>
@@ -12,26 +13,9 @@ namespace {
 /// For each name that a stage uses, whether its last use is a write.
 std::map<std::string_view, bool> last_uses(const workload::Workload& workload) {
     std::map<std::string_view, bool> written;
-    const auto read = [&](const expr::Expression& expression) {
-        for (const expr::Node& node : expression.nodes()) {
-            if (node.kind == expr::NodeKind::name) {
-                written[node.text] = false;
-            }
-        }
-    };
     for (const workload::Stage& stage : workload.stages) {
-        for (const workload::Name& name : stage.reads) {
-            written[name.text] = false;
-        }
-        for (const expr::Statement& statement : stage.code) {
-            read(statement.value);
-            for (const expr::Expression& target : statement.targets) {
-                read(target);
-                written[target.nodes().front().text] = true;
-            }
-        }
-        for (const workload::Name& name : stage.writes) {
-            written[name.text] = true;
+        for (const auto& [name, use] : program::names_used(stage)) {
+            written[name] = use.written_last && !workload.params.contains(name);
         }
     }
     return written;
@@ -65,14 +49,12 @@ std::string runtime_as_spelt(const workload::Workload& workload) {
         {{"jnp.", "jax"}, {"jax.", "jax"}, {"torch.", "pytorch"}});
     std::string runtime;
     for (const workload::Stage& stage : workload.stages) {
-        for (const expr::Statement& statement : stage.code) {
+        expr::for_each_expression(stage.code, [&](const expr::Expression& expression) {
             for (const auto& [prefix, library] : prefixes) {
-                if (statement.value.text().find(prefix) != std::string::npos) {
-                    return std::string(library);
-                }
+                runtime = expression.text().find(prefix) != std::string::npos ? library : runtime;
             }
-            runtime = "numpy";
-        }
+            runtime = runtime.empty() ? "numpy" : runtime;
+        });
     }
     return runtime;
 }

@@ -66,7 +66,8 @@ double Version::repeats(std::size_t stage) const {
 
 model::Host Version::host_of(const profiles::Runtime& runtime,
                              const profiles::Traits& traits) const {
-    return {*setup.cpu, runtime.on(*setup.cpu, gpu),
+    return {*setup.cpu,
+            runtime.on(*setup.cpu, gpu),
             traits,
             spreads_.at(&runtime),
             std::floor(setup.threads / side.workers),
@@ -83,7 +84,9 @@ model::Surroundings Version::surroundings(const plan::Call& call) const {
     // A stage that repeats, or that alone stays on the host, has the caches to itself.
     const bool alone = repeats(call.stage) > 1 || call.on_gpu != side.gpu_version;
     return {
-        alone ? call.array_bytes + call.kernels.peak_bytes : plan().working_set, alone || side.traits[call.stage].fuses ? call.kernels.peak_bytes : plan().heap_bytes, side.compiled_loop && stage.each == workload::Each::iteration,
+        alone ? call.array_bytes + call.kernels.peak_bytes : plan().working_set,
+        alone || side.traits[call.stage].fuses ? call.kernels.peak_bytes : plan().heap_bytes,
+        side.compiled_loop && stage.each == workload::Each::iteration,
         static_cast<double>((repeats(call.stage) > 1 ? call.kernels.routines : routines_).count())};
 }
 

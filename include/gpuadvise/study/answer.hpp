@@ -176,6 +176,7 @@ struct Result {
                                  /// With Options::details. Their texts also lead `warnings`.
     std::vector<Alternative> alternatives;
     std::vector<Guess> guesses; ///< with Options::details
+    double reading_steps = 0;   ///< that its code's loops and functions took to read (details only)
     bool refused = false;       ///< the GPU's library will not run one of the operations
 
     [[nodiscard]] bool fits() const { return verdict != Verdict::vram_exceeded; }

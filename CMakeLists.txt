@@ -12,10 +12,9 @@ file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 list(REMOVE_ITEM library_sources ${cli_sources})
 configure_file(cmake/version.hpp.in include/gpuadvise/version.hpp)
 include(cmake/embed_profiles.cmake)
-include(cmake/bench_parts.cmake)
 include(cmake/embed_python.cmake)
 
-add_library(gpuadvise_library STATIC ${library_sources} ${embedded_profiles} ${embedded_bench_parts}
+add_library(gpuadvise_library STATIC ${library_sources} ${embedded_profiles}
   ${embedded_python} ${utf8proc_objects})
 add_library(gpuadvise::gpuadvise ALIAS gpuadvise_library)
 set_target_properties(gpuadvise_library PROPERTIES OUTPUT_NAME gpuadvise EXPORT_NAME gpuadvise)

@@ -10,9 +10,12 @@ namespace gpuadvise::cli {
 int run_bench(CommandLine& line) {
     WorkloadOptions options;
     std::string out = "-";
+    Overwrite overwrite{.kind = "gpuadvise bench", .released = "Written by gpuadvise bench."};
     options.declare(line);
     line.option("-o,--out", "FILE.py", out,
                 "Where to write the script; standard output by default");
+    line.flag("--force", overwrite.force,
+              "Replace a file that bench did not write, or that was edited");
     line.note("The script needs Python, NumPy and the workload's runtime. It times the CPU, and "
               "the GPU if it finds one.");
     line.example("gpuadvise bench job.json --out bench.py");
@@ -26,7 +29,7 @@ int run_bench(CommandLine& line) {
     }
 
     const probe::Script script = probe::write_script(options.load());
-    write_file(out, script.text);
+    write_output(out, script.text, overwrite);
     for (const std::string& note : script.notes) {
         print_message("note: " + note);
     }

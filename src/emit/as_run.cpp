@@ -1,18 +1,18 @@
 #include "emit/as_run.hpp"
 
+#include "core/files.hpp"
 #include "core/text.hpp"
-#include "emit/writing.hpp"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-namespace gpuadvise::probe {
+namespace gpuadvise::emit {
 namespace {
 
 bool has_key_among(const json::Member& member, std::string_view keys) {
-    const auto words = split(keys, ' ');
-    return std::any_of(words.begin(), words.end(),
-                       [&](std::string_view key) { return same_keyword(member.key, key); });
+    return has_word(keys, keyword_form(member.key));
 }
 
 void drop_keys(json::Value& object, std::string_view keys) {
@@ -33,7 +33,35 @@ void strip_stage(json::Value& stage) {
     }
 }
 
+void spell_out(const expr::Expression& expression, bool with_numbers, std::string& text) {
+    for (const expr::Node& node : expression.nodes()) {
+        const bool counts = with_numbers || node.kind != expr::NodeKind::number;
+        text += fmt::format("({} {} {} {} {}", static_cast<int>(node.kind),
+                            static_cast<int>(node.op), with_numbers ? node.prefix : "",
+                            counts ? node.text : "", counts ? node.number : 0);
+        for (const std::uint32_t child : node.children) {
+            text += fmt::format(" {}", child);
+        }
+    }
+    text += ';';
+}
+
 } // namespace
+
+std::string digest_of_code(const std::vector<expr::Statement>& code, bool with_numbers) {
+    std::string text;
+    for (const expr::Statement& statement : code) {
+        text += fmt::format("\n{} {} {} {} {} ", static_cast<int>(statement.kind),
+                            static_cast<int>(statement.update), statement.name,
+                            digest_of_code(statement.body, with_numbers),
+                            digest_of_code(statement.otherwise, with_numbers));
+        for (const expr::Expression& target : statement.targets) {
+            spell_out(target, with_numbers, text);
+        }
+        spell_out(statement.value, with_numbers, text);
+    }
+    return digest_of(text);
+}
 
 json::Value document_as_run(const workload::Workload& workload) {
     json::Value document = *workload.document;
@@ -49,11 +77,16 @@ json::Value document_as_run(const workload::Workload& workload) {
             if (value.kind != json::Value::Kind::array) {
                 value = json::array({value});
             }
-            for (json::Value& stage : value.items) {
+            for (std::size_t i = 0; i < value.items.size(); ++i) {
+                json::Value& stage = value.items[i];
                 if (workload.short_form) {
                     drop_keys(stage, "description vectorised kernel_speedup gpu_time cpu_time");
                 } else {
                     strip_stage(stage);
+                    if (!workload.stages.at(i).code_file.empty()) {
+                        stage.set(std::string(digest_key),
+                                  json::string(digest_of_code(workload.stages[i].code, true)));
+                    }
                 }
             }
         }
@@ -83,6 +116,9 @@ std::vector<std::string> differences_of(const workload::Workload& workload) {
              return stage.vectorised.cpu || stage.vectorised.gpu;
          }),
          "The script makes each repeat a call. What 'vectorised' saves is predicted."},
+        {any_stage([](const workload::Stage& stage) { return stage.python_time.has_value(); }),
+         "The script runs each traced line's array calls on made-up operands, without the plain "
+         "Python around them."},
         {workload.sync_time.has_value(), "The script does not add 'sync_time' to its round trips."},
         {workload.cold_start || workload.transfer.count_pinning,
          "The script times a warm run. Start-up and pinning are predicted."}};
@@ -125,4 +161,4 @@ workload::Workload with_jacobian_code(workload::Workload workload) {
     return workload;
 }
 
-} // namespace gpuadvise::probe
+} // namespace gpuadvise::emit

@@ -7,37 +7,38 @@
 
 /// Array code as loops. A value is a rule that writes the code for one of its elements, so values
 /// fuse into whichever loop stores them. Only reductions, results and reused values get a buffer.
-namespace gpuadvise::probe {
+namespace gpuadvise::emit {
+
+using expr::Operator;
+using ops::product;
+using ops::Shape;
 
 /// A place along one axis: a variable, or none, plus a number.
 struct Position {
     Code base;
-    Number shift = 0;
+    double shift = 0;
+
+    [[nodiscard]] Code code() const;
 };
 using Index = std::vector<Position>;
 
 struct Buffer {
     std::string identifier;
-    Type type;
-    bool input = false;
-    std::string takes_turns_with; ///< the input that it may have been in the last call
+    Shape shape;
+    DType dtype = DType::fp64;
+    std::string argument{}; ///< the Python that gives it, where it comes from outside
 };
 
 /// The body of one loop over `row` and `column`.
 class Loop {
 public:
-    Loop(Writing& writing, Language language, const std::vector<Buffer>& buffers)
-        : writing_(&writing), language_(language), buffers_(&buffers) {}
+    Loop(Language language, Identifiers& identifiers, const std::vector<Buffer>& buffers)
+        : language_(language), identifiers_(&identifiers), buffers_(&buffers) {}
 
     [[nodiscard]] bool cpp() const { return language_ == Language::cpp; }
-    [[nodiscard]] Code number(const Number& value) const;
-    [[nodiscard]] Code constant(Number value, DType dtype) const;
+    [[nodiscard]] Code constant(double value, DType dtype) const;
     [[nodiscard]] Code cast(const Code& code, DType dtype) const;
-    [[nodiscard]] Code function(std::string_view c_name, const std::vector<Code>& arguments) const;
     [[nodiscard]] Code choice(const Code& condition, const Code& yes, const Code& no) const;
-    [[nodiscard]] Code at(const Position& position) const;
-    [[nodiscard]] Code quotient(const Code& code, const Number& divisor) const;
-    [[nodiscard]] Code offset(const Shape& shape, const Index& index) const;
 
     /// Gives a name to what is not one yet.
     Code let(std::string_view wish, const Code& code);
@@ -52,61 +53,63 @@ public:
     void store_and_leave(const Code& condition, std::size_t buffer, const Index& index,
                          const Code& code);
 
-    std::vector<std::string> lines;
+    Lines lines;
     /// Each buffer that the loop touches, with the offsets that it loads.
     std::map<std::size_t, std::set<std::string>> loads;
     double strided_elements = 0; ///< of the largest buffer in which `column` skips whole rows
 
 private:
-    Writing* writing_;
     Language language_;
+    Identifiers* identifiers_;
     const std::vector<Buffer>* buffers_;
     std::map<std::pair<const void*, std::string>, Code> known_;
 };
+
+Code offset_of(const Shape& shape, const Index& index);
 
 struct Rule;
 using Lazy = std::shared_ptr<const Rule>;
 using Element = std::function<Code(Loop&, const Index&)>;
 
 struct Rule {
-    Type type;
+    Shape shape;
+    DType dtype = DType::fp64;
     Element at;
-    std::optional<Number> constant;    ///< a plain number, which takes the type of what it meets
-    std::optional<std::size_t> buffer; ///< it is this whole buffer
-    std::set<std::size_t> sources;     ///< the buffers that it reads
-    std::size_t depth = 0;             ///< of rules inside rules
-    bool computed = false;             ///< it is more than a view
-    bool costly = false;               ///< it calls a function of the C library
-    bool written_out = false;          ///< it holds a short reduction, term by term
+    std::optional<double> constant{};    ///< a plain number, which takes the type of what it meets
+    std::optional<std::size_t> buffer{}; ///< it is this whole buffer
+    std::set<std::size_t> sources{};     ///< the buffers that it reads
+    std::size_t depth = 0;               ///< of rules inside rules
+    bool computed = false;               ///< it is more than a view
+    bool costly = false;                 ///< it calls a function of the C library
+    bool written_out = false;            ///< it holds a short reduction, term by term
 };
 
-/// A rule that is made of others.
-Rule rule_from(const std::vector<Lazy>& parts, Type type, Element at);
-Lazy lazy(Rule rule);
-Lazy constant_of(const Number& value);
+/// A rule that is made of others, and has their traits. Throws Unwritable for a type that loops
+/// lack.
+Lazy rule_from(const std::vector<Lazy>& parts, Rule rule);
+Lazy constant_of(double value, DType dtype = DType::int64);
 /// The element of `value` for an index that may have more axes, in the type asked for.
 Code element_as(Loop& loop, const Lazy& value, const Index& index, DType dtype);
+/// Broadcast and converted.
+Lazy conformed(const Lazy& value, const Shape& shape, DType dtype);
 
-/// The buffers and the loops of one stage.
+/// The buffers and the loops of one part of a stage.
 class Loops {
 public:
-    Loops(std::string name, Language language, Writing& writing)
-        : name_(std::move(name)), language_(language), writing_(&writing) {}
+    Loops(std::string name, Language language) : name_(std::move(name)), language_(language) {}
 
-    [[nodiscard]] DType precision() const { return writing_->precision; }
-    [[nodiscard]] Loop begin() const { return {*writing_, language_, buffers}; }
+    [[nodiscard]] Loop begin() { return {language_, identifiers_, buffers}; }
     /// Runs the loop once for each element of `shape`.
     void each(const Loop& loop, const Shape& shape);
 
-    Lazy add_buffer(std::string identifier, const Type& type, bool input);
-    Lazy fresh_buffer(std::string_view wish, const Type& type);
+    Lazy add_buffer(std::string_view wish, const Shape& shape, DType dtype,
+                    std::string argument = {});
     /// The value in a buffer, which it may already be.
     Lazy stored(const Lazy& value, std::string_view wish);
     /// `how` is sum, prod, max or min.
     Lazy reduced(const Lazy& value, std::size_t axis, std::string_view how);
-
-    [[nodiscard]] StageCode finish(const Routine& routine,
-                                   const std::vector<std::string>& results) const;
+    /// Appends the loops to `code`. Gives the Python that runs them, and then assigns `results`.
+    Lines finish(const std::map<std::string, std::size_t>& results, StageCode& code) const;
 
     std::vector<Buffer> buffers;
 
@@ -116,38 +119,49 @@ private:
 
     std::string name_;
     Language language_;
-    Writing* writing_;
-    std::vector<std::string> calls_;
+    Identifiers identifiers_;
+    Lines calls_;
     std::string elements_; ///< Numba's functions for one element
 };
 
+using Operand = std::function<Lazy(const Value&)>;
+
 // loop_maths.cpp
-Lazy operator_rule(expr::Operator op, const std::vector<Lazy>& operands, Loops& loops);
-Lazy converted(const Lazy& value, DType dtype);
-/// An elementwise function or a reduction; null for any other call.
-Lazy maths_rule(const Term& call, const std::vector<Lazy>& operands, Loops& loops);
+/// The result has the shape of the broadcast operands.
+Lazy operator_rule(Operator op, const std::vector<Lazy>& operands, DType result, Loops& loops);
+/// An elementwise function, a reduction or a product; null for any other step.
+Lazy maths_rule(const Step& step, const Operand& operand, Loops& loops);
+bool is_maths(std::string_view function);
 
 // loop_views.cpp
 /// What slices and whole numbers pick along one axis of an array.
 struct Pick {
-    Number start = 0;
-    Number step = 1;
-    std::optional<std::size_t> axis; ///< of the selection; none for a single place
+    double start = 0;
+    double step = 1;
+    std::optional<std::size_t> axis{}; ///< of the selection; none for a single place
 };
 struct Selection {
     std::vector<Pick> picks;
     Shape shape;
 
     /// The place in the whole array of one in the selection.
-    [[nodiscard]] Index place(const Loop& loop, const Index& index) const;
+    [[nodiscard]] Index place(const Index& index) const;
 };
-Selection selection_of(const Shape& whole, const Term& index);
+Selection selection_of(const Shape& whole, std::span<const Value> index);
 Lazy selected(const Lazy& value, const Selection& selection);
 Lazy gathered(const Lazy& value, const Lazy& positions);
-Lazy with_axis(const Lazy& value, std::size_t axis);
-/// A view, or an array made from nothing; null for any other call.
-Lazy view_rule(const Term& call, const std::vector<Lazy>& operands);
-/// The axes that a term names, or all if it is null; in rising order.
-std::vector<std::size_t> axes_of(const Term* term, std::size_t rank);
+Lazy reshaped(const Lazy& value, const Shape& shape);
+/// `entry` along one axis, and all of the others.
+Lazy along(const Lazy& value, std::size_t axis, const Value& entry);
+Value whole_slice(double step = 1);
+/// A view, or an array made from nothing; null for any other step.
+Lazy view_rule(const Step& step, const Operand& operand);
+bool is_view(std::string_view function);
+/// The axes that a value names, or all if it is null; in rising order.
+std::vector<std::size_t> axes_of(const Value* axes, std::size_t rank);
+/// The row's name of a function or a method, or else an attribute's.
+std::string_view function_of(const Step& step);
+/// What a function or a method is given for the parameter at that position; null for None.
+const Value* argument_at(const Step& step, std::size_t position);
 
-} // namespace gpuadvise::probe
+} // namespace gpuadvise::emit

@@ -1,310 +1,295 @@
 #include "emit/loop.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
-// Turns a stage's statements into loops.
-namespace gpuadvise::probe {
+// Turns a part of a stage into loops.
+namespace gpuadvise::emit {
 namespace {
 
-class StageLoops {
+class PartLoops {
 public:
-    StageLoops(const Routine& routine, const std::string& name, Language language, Writing& writing)
-        : routine_(&routine), loops_(name, language, writing) {
-        for (const Variable& read : routine.reads) {
-            values_[read.name] =
-                loops_.add_buffer(writing.identifiers.array(read.name), read.type, true);
-            inputs_[read.name] = *values_[read.name]->buffer;
+    PartLoops(const Part& part, const std::string& name, Language language)
+        : part_(&part), loops_(name, language) {
+        for (const auto& [identifier, value] : part.reads) {
+            const ops::Tensor& tensor = value->tensor;
+            if (tensor.nonzeros > 0) {
+                throw Unwritable{"a sparse matrix"};
+            }
+            if (!inputs_.contains(identifier)) {
+                const std::string number = fmt::format(R"(xp.number({0}, "{0}", "{1}"))",
+                                                       identifier, numpy_name(tensor.dtype));
+                inputs_[identifier] = loops_.add_buffer(identifier, tensor.shape, tensor.dtype,
+                                                        value->is_number() ? number : identifier);
+            }
+            values_[tensor.variable] = inputs_[identifier];
         }
-        for (std::size_t i = 0; i < routine.statements.size(); ++i) {
-            for (const std::string& read : routine.statements[i].reads) {
-                last_read_[read] = i;
+        for (const Step& step : part.steps) {
+            for (const Value* read : step.reads()) {
+                last_read_[read->tensor.variable] = &step;
             }
         }
-        for (const Variable& write : routine.writes) {
-            last_read_[write.name] = routine.statements.size();
+        for (const auto& write : part.writes) {
+            last_read_[write.second->tensor.variable] = part.steps.data() + part.steps.size();
         }
     }
 
-    StageCode write() {
-        for (; position_ < routine_->statements.size(); ++position_) {
-            run(routine_->statements[position_]);
+    Lines write(StageCode& code) {
+        for (const Step& step : part_->steps) {
+            now_ = &step;
+            run(step);
         }
-        return loops_.finish(*routine_, store_results());
+        return loops_.finish(store_results(), code);
     }
 
 private:
-    Lazy value_of(const Term& term) {
-        if (term.value) {
-            return constant_of(*term.value);
+    Lazy value_of(const Value& value) {
+        if (is_variable(value)) {
+            return values_.at(value.tensor.variable);
         }
-        switch (term.kind) {
-        case Term::Kind::array:
-            return values_.at(term.text);
-        case Term::Kind::operation:
-            return operator_rule(term.op, operands_of(term), loops_);
-        case Term::Kind::subscript:
-            return subscript(term.children[0], term.children[1]);
-        case Term::Kind::call:
-        case Term::Kind::attribute:
-            return call(term);
-        default:
-            throw NoLoop{term.kind == Term::Kind::literal ? "complex numbers" : "a list of values"};
+        if (!value.is_number()) {
+            throw Unwritable{"a list of values"};
         }
+        return constant_of(value.number, value.tensor.dtype);
     }
 
-    /// Null for an argument that is no number or array.
-    std::vector<Lazy> operands_of(const Term& term) {
-        std::vector<Lazy> operands;
-        for (const Term& child : term.children) {
-            const Term::Kind kind = child.kind;
-            const bool setting = term.kind != Term::Kind::operation && !child.value &&
-                                 (kind == Term::Kind::tuple || kind == Term::Kind::index ||
-                                  kind == Term::Kind::none || kind == Term::Kind::dtype ||
-                                  child.text.starts_with('"'));
-            if (kind != Term::Kind::keyword) {
-                operands.push_back(setting ? nullptr : value_of(child));
-            }
-        }
-        return operands;
+    /// A named result that is read at shifted places is stored, not worked out for each of them.
+    Lazy kept(const Value& value) {
+        const Lazy rule = value_of(value);
+        const bool stores = rule->computed && !part_->flow->life(value).name.empty();
+        return stores ? values_[value.tensor.variable] =
+                            loops_.stored(rule, part_->flow->life(value).name)
+                      : rule;
     }
 
-    Lazy call(const Term& term) {
-        if (term.text == "roll") {
-            keep(term.children[0]);
+    /// So is a costly one that a later loop reads too, unless it is larger than what it comes from.
+    Lazy operand_of(const Step& step, const Value& value) {
+        const Lazy rule = value_of(value);
+        const bool reduces =
+            rule->costly && step.call->result.tensor.elements() < value.tensor.elements();
+        const bool worth = reduces && last_read_[value.tensor.variable] > now_ &&
+                           std::ranges::any_of(rule->sources, [&](std::size_t buffer) {
+                               return loops_.buffers[buffer].shape == rule->shape;
+                           });
+        if (worth) {
+            return values_[value.tensor.variable] = loops_.stored(rule, "t");
         }
-        const std::vector<Lazy> operands = operands_of(term);
-        Lazy result = view_rule(term, operands);
-        result = result ? result : maths_rule(term, operands, loops_);
+        return function_of(step) == "roll" ? kept(value) : rule;
+    }
+
+    Lazy subscript(const Value& base, std::vector<Value> index) {
+        if (!index.empty() && index[0].is_array() && index[0].tensor.dtype != DType::boolean) {
+            const Lazy table = kept(base);
+            const Lazy positions = value_of(std::exchange(index[0], whole_slice()));
+            return gathered(selected(table, selection_of(table->shape, index)), positions);
+        }
+        const bool shifts = std::ranges::any_of(index, [](const Value& entry) {
+            return entry.is == Value::Is::slice &&
+                   !(entry.items[0].is_none() && entry.items[1].is_none());
+        });
+        const Lazy whole = shifts ? kept(base) : value_of(base);
+        return selected(whole, selection_of(whole->shape, index));
+    }
+
+    Lazy result_of(const Step& step) {
+        const Call& call = *step.call;
+        const std::vector<Value>& arguments = call.arguments;
+        if (call.form == Form::subscript) {
+            return subscript(arguments[0], {arguments.begin() + 1, arguments.end()});
+        }
+        if (call.form == Form::operation || call.form == Form::update) {
+            std::vector<Lazy> operands(arguments.size());
+            std::ranges::transform(arguments, operands.begin(),
+                                   [&](const Value& one) { return value_of(one); });
+            return operator_rule(call.op, operands, call.result.tensor.dtype, loops_);
+        }
+        const Operand operand = [&](const Value& value) { return operand_of(step, value); };
+        const bool scatters = !arguments.empty() && arguments[0].is == Value::Is::at;
+        Lazy result = !scatters && call.result.is_array() ? view_rule(step, operand) : nullptr;
+        result = !result && !scatters && call.result.is_array() ? maths_rule(step, operand, loops_)
+                                                                : result;
         if (!result) {
-            const bool scatters = term.text == "add_at" || term.text == "assign";
-            throw NoLoop{scatters ? "a scatter" : term.text + "()"};
+            throw Unwritable{scatters || call.name == "at" ? "a scatter"
+                                                           : fmt::format("{}()", call.name)};
         }
         return result;
     }
 
-    /// A named result that is read at shifted places is stored, not worked out for each of them.
-    void keep(const Term& term) {
-        if (term.kind == Term::Kind::array && values_.at(term.text)->computed) {
-            values_[term.text] = loops_.stored(values_[term.text], term.text);
+    void run(const Step& step) {
+        const Call& call = *step.call;
+        const ops::Tensor& made = (step.target != nullptr ? *step.target : call.result).tensor;
+        Lazy result = call.form == Form::store ? write_part(call) : result_of(step);
+        if (result->shape != made.shape && step.target == nullptr) {
+            throw Unwritable{
+                fmt::format("this use of {}", call.name.empty() ? "an operator" : call.name)};
         }
-    }
-
-    Lazy subscript(const Term& base, const Term& index) {
-        if (!index.children.empty() && index.children[0].has_array()) {
-            keep(base);
-            const Lazy positions = value_of(index.children[0]);
-            const Lazy table = value_of(base);
-            Term rest = index;
-            rest.children[0] = {Term::Kind::slice, {}, {{}, {}, {}}};
-            return gathered(selected(table, selection_of(table->type.shape, rest)), positions);
-        }
-        const auto shifts = [](const Term& entry) {
-            return entry.kind == Term::Kind::slice &&
-                   (entry.children[0].value || entry.children[1].value);
-        };
-        if (std::any_of(index.children.begin(), index.children.end(), shifts)) {
-            keep(base);
-        }
-        const Lazy whole = value_of(base);
-        return selected(whole, selection_of(whole->type.shape, index));
-    }
-
-    void run(const Assignment& statement) {
-        const std::vector<Variable>& targets = statement.targets;
-        const bool several = targets.size() > 1 && statement.value.kind == Term::Kind::tuple;
-        std::vector<Lazy> results;
-        for (const Term& term : several ? statement.value.children : std::vector{statement.value}) {
-            results.push_back(value_of(term));
-        }
-        if (results.size() != targets.size()) {
-            throw NoLoop{"an array that is unpacked"};
-        }
-        if (statement.index) {
-            write_part(statement, results[0]);
-            return;
-        }
-        if (statement.update != expr::Operator::none) {
-            results[0] =
-                operator_rule(statement.update, {values_.at(targets[0].name), results[0]}, loops_);
-        }
-        for (std::size_t i = 0; i < targets.size(); ++i) {
-            if (results[i]->type.shape != targets[i].type.shape) {
-                throw NoLoop{"a result of this shape"};
-            }
-            name(targets[i].name, converted(results[i], targets[i].type.dtype));
-        }
+        result = conformed(result, made.shape, made.dtype);
+        result = step.inlined ? result : named(part_->flow->lives.at(made.variable).name, result);
+        values_[made.variable] = values_[call.result.tensor.variable] = result;
     }
 
     /// From here on, each element of the value is worked out once in a loop, under its name.
-    void name(const std::string& name, const Lazy& value) {
+    Lazy named(std::string_view name, const Lazy& value) {
         constexpr std::size_t deepest = 200;
-        if (value->depth > deepest) {
-            values_[name] = loops_.stored(value, name);
-            return;
+        name = name.empty() ? "t" : name;
+        if (value->depth > deepest || !value->computed) {
+            return value->depth > deepest ? loops_.stored(value, name) : value;
         }
-        if (!value->computed) {
-            values_[name] = value;
-            return;
-        }
-        values_[name] =
-            lazy(rule_from({value}, value->type, [value, name](Loop& loop, const Index& index) {
-                return loop.once(value.get(), index,
-                                 [&] { return loop.let(name, value->at(loop, index)); });
-            }));
+        return rule_from(
+            {value}, {value->shape, value->dtype, [value, name](Loop& loop, const Index& index) {
+                          return loop.once(value.get(), index,
+                                           [&] { return loop.let(name, value->at(loop, index)); });
+                      }});
     }
 
     /// x[index] = value
-    void write_part(const Assignment& statement, Lazy value) {
-        const std::string& target = statement.targets[0].name;
-        const Lazy whole = values_[target] = loops_.stored(values_.at(target), target);
-        const Type& type = whole->type;
-        const Selection selection = selection_of(type.shape, *statement.index);
-        if (statement.update != expr::Operator::none) {
-            value = operator_rule(statement.update, {selected(whole, selection), value}, loops_);
+    Lazy write_part(const Call& call) {
+        const Value& target = call.arguments[0];
+        const std::string_view name = part_->flow->life(target).name;
+        Lazy value = value_of(call.arguments.back());
+        Lazy whole = loops_.stored(value_of(target), name);
+        const std::size_t buffer = whole->buffer.value_or(0);
+        const Selection selection = selection_of(
+            whole->shape, std::span(call.arguments).subspan(1, call.arguments.size() - 2));
+        const bool reads_itself = value->sources.contains(buffer);
+        if (call.op != Operator::none) {
+            const DType dtype =
+                value->constant ? whole->dtype : ops::promote(whole->dtype, value->dtype);
+            value = operator_rule(call.op, {selected(whole, selection), value}, dtype, loops_);
         }
-        if (value->sources.contains(*whole->buffer)) {
-            const bool dense = std::all_of(selection.picks.begin(), selection.picks.end(),
-                                           [](const Pick& pick) { return pick.step.is(1); });
-            if (dense &&
-                2 * elements_of(selection.shape).smallest() >= elements_of(type.shape).largest()) {
-                values_[target] = written_beside(target, whole, selection, value);
-                return;
+        if (reads_itself && value->sources.contains(buffer)) {
+            const bool dense = std::ranges::all_of(selection.picks,
+                                                   [](const Pick& pick) { return pick.step == 1; });
+            if (dense && 2 * product(selection.shape) >= product(whole->shape)) {
+                return written_beside(name, whole, selection, value);
             }
-            value = value->buffer ? value : loops_.stored(value, "part");
+            value = loops_.stored(value, "part");
         }
         for (auto& [other, held] : values_) {
-            if (other != target && held->sources.contains(*whole->buffer) &&
-                last_read_[other] > position_) {
-                held = copy_of(held, other);
+            if (other != target.tensor.variable && held != whole &&
+                held->sources.contains(buffer) && last_read_[other] > now_) {
+                held = loops_.stored(rule_from({held}, {held->shape, held->dtype, held->at}), "t");
             }
         }
         Loop loop = loops_.begin();
         const Index index = loop.index_in(selection.shape);
-        loop.store(*whole->buffer, selection.place(loop, index),
-                   element_as(loop, value, index, type.dtype));
+        loop.store(buffer, selection.place(index), element_as(loop, value, index, whole->dtype));
         loops_.each(loop, selection.shape);
-    }
-
-    Lazy copy_of(const Lazy& value, const std::string& wish) {
-        return loops_.stored(lazy(rule_from({value}, value->type, value->at)), wish);
+        return whole;
     }
 
     /// A stencil: the new array goes into a second buffer, with the edges of the old one.
-    Lazy written_beside(const std::string& target, const Lazy& whole, const Selection& selection,
+    Lazy written_beside(std::string_view name, const Lazy& whole, const Selection& selection,
                         const Lazy& value) {
-        Lazy result = loops_.fresh_buffer(target, whole->type);
+        Lazy result = loops_.add_buffer(name, whole->shape, whole->dtype);
+        const std::size_t buffer = loops_.buffers.size() - 1;
         Loop loop = loops_.begin();
-        const Index index = loop.index_in(whole->type.shape);
+        const Index index = loop.index_in(whole->shape);
         Index inner(selection.shape.size());
-        std::vector<std::string> outside;
+        Lines outside;
         for (std::size_t axis = 0; axis < index.size(); ++axis) {
             const Pick& pick = selection.picks[axis];
-            const Number end = pick.start + (pick.axis ? selection.shape[*pick.axis] : 1);
-            if (!pick.start.is(0)) {
+            const double end = pick.start + (pick.axis ? selection.shape[*pick.axis] : 1);
+            if (pick.start != 0) {
                 outside.push_back(
-                    infix(loop.at(index[axis]), "<", loop.number(pick.start), Binding::comparison)
-                        .text);
+                    infix(index[axis].code(), Operator::less, literal(pick.start)).text);
             }
-            if (end != whole->type.shape[axis]) {
+            if (end != whole->shape[axis]) {
                 outside.push_back(
-                    infix(loop.at(index[axis]), ">=", loop.number(end), Binding::comparison).text);
+                    infix(index[axis].code(), Operator::greater_equal, literal(end)).text);
             }
             if (pick.axis) {
-                inner[*pick.axis] = {index[axis].base, 0 - pick.start};
+                inner[*pick.axis] = {index[axis].base, -pick.start};
             }
         }
         if (!outside.empty()) {
-            loop.store_and_leave({join(outside, " or ")}, *result->buffer, index,
-                                 whole->at(loop, index));
+            loop.store_and_leave({join(outside, " or ")}, buffer, index, whole->at(loop, index));
         }
-        loop.store(*result->buffer, index, element_as(loop, value, inner, whole->type.dtype));
-        loops_.each(loop, whole->type.shape);
+        loop.store(buffer, index, element_as(loop, value, inner, whole->dtype));
+        loops_.each(loop, whole->shape);
         return result;
     }
 
     /// Gives each result a buffer of its own. Those of one shape share a loop.
-    std::vector<std::string> store_results() {
+    std::map<std::string, std::size_t> store_results() {
         std::map<std::string, std::size_t> homes;
         std::set<std::size_t> claimed;
-        std::vector<std::string> waiting;
-        for (const Variable& write : routine_->writes) {
-            const std::optional<std::size_t> buffer = values_.at(write.name)->buffer;
-            const bool free =
-                buffer && (!loops_.buffers[*buffer].input || input_of(write.name) == buffer);
+        Results waiting;
+        for (const auto& [identifier, value] : part_->writes) {
+            const Lazy rule = value_of(*value);
+            const std::optional<std::size_t> buffer = rule->buffer;
+            const bool free = buffer && (loops_.buffers[*buffer].argument.empty() ||
+                                         input_of(identifier) == buffer);
             if (free && claimed.insert(*buffer).second) {
-                homes[write.name] = *buffer;
+                homes[identifier] = *buffer;
             } else {
-                waiting.push_back(write.name);
+                waiting.emplace_back(identifier, rule);
             }
         }
         while (!waiting.empty()) {
-            const Shape shape = values_[waiting[0]]->type.shape;
+            const Shape shape = waiting[0].second->shape;
             const auto rest =
-                std::stable_partition(waiting.begin(), waiting.end(), [&](const std::string& one) {
-                    return values_[one]->type.shape == shape;
-                });
-            const std::vector<std::string> group(waiting.begin(), rest);
+                std::stable_partition(waiting.begin(), waiting.end(),
+                                      [&](const auto& one) { return one.second->shape == shape; });
+            const Results group(waiting.begin(), rest);
             waiting.erase(waiting.begin(), rest);
             store_group(group, waiting, homes);
         }
-        std::vector<std::string> results;
-        for (const Variable& write : routine_->writes) {
-            Buffer& home = loops_.buffers[homes.at(write.name)];
-            if (const auto input = input_of(write.name); input && !home.input) {
-                home.takes_turns_with = loops_.buffers[*input].identifier;
-            }
-            results.push_back(home.identifier);
-        }
-        return results;
+        return homes;
     }
 
-    void store_group(const std::vector<std::string>& group, const std::vector<std::string>& later,
+    using Results = std::vector<std::pair<std::string, Lazy>>;
+
+    void store_group(const Results& group, const Results& later,
                      std::map<std::string, std::size_t>& homes) {
-        const Shape shape = values_[group[0]]->type.shape;
+        const Shape shape = group[0].second->shape;
         Loop loop = loops_.begin();
         const Index index = loop.index_in(shape);
         std::vector<Code> elements;
-        for (const std::string& result : group) {
-            const Code element = values_[result]->at(loop, index);
-            elements.push_back(group.size() > 1 ? loop.let(result, element) : element);
+        for (const auto& [name, rule] : group) {
+            const Code element = rule->at(loop, index);
+            elements.push_back(group.size() > 1 ? loop.let(name, element) : element);
         }
         for (std::size_t i = 0; i < group.size(); ++i) {
             // In place, where no other element and no later loop reads what is overwritten.
-            const Type& type = values_[group[i]]->type;
-            const std::optional<std::size_t> old = input_of(group[i]);
-            const bool in_place =
-                old && loops_.buffers[*old].type == type && loop.loads.contains(*old) &&
-                loop.loads[*old] == std::set{loop.offset(shape, index).text} &&
-                std::none_of(later.begin(), later.end(), [&](const std::string& one) {
-                    return values_[one]->sources.contains(*old);
-                });
-            homes[group[i]] = in_place ? *old : *loops_.fresh_buffer(group[i], type)->buffer;
-            loop.store(homes[group[i]], index, elements[i]);
+            const auto& [name, rule] = group[i];
+            const std::optional<std::size_t> old = input_of(name);
+            const bool in_place = old && loops_.buffers[*old].shape == shape &&
+                                  loops_.buffers[*old].dtype == rule->dtype &&
+                                  loop.loads.contains(*old) &&
+                                  loop.loads[*old] == std::set{offset_of(shape, index).text} &&
+                                  std::ranges::none_of(later, [&](const auto& one) {
+                                      return one.second->sources.contains(*old);
+                                  });
+            homes[name] =
+                in_place ? *old : loops_.add_buffer(name, shape, rule->dtype)->buffer.value_or(0);
+            loop.store(homes[name], index, elements[i]);
         }
         loops_.each(loop, shape);
     }
 
-    [[nodiscard]] std::optional<std::size_t> input_of(const std::string& name) const {
-        const auto found = inputs_.find(name);
-        return found != inputs_.end() ? std::optional(found->second) : std::nullopt;
+    [[nodiscard]] std::optional<std::size_t> input_of(const std::string& identifier) const {
+        const auto found = inputs_.find(identifier);
+        return found != inputs_.end() ? found->second->buffer : std::nullopt;
     }
 
-    const Routine* routine_;
+    const Part* part_;
     Loops loops_;
-    std::map<std::string, Lazy> values_;
-    std::map<std::string, std::size_t> inputs_;
-    std::map<std::string, std::size_t> last_read_;
-    std::size_t position_ = 0;
+    std::map<std::uint32_t, Lazy> values_;
+    std::map<std::string, Lazy> inputs_;
+    std::map<std::uint32_t, const Step*> last_read_;
+    const Step* now_ = nullptr;
 };
 
 } // namespace
 
-StageCode loop_code(const Routine& routine, const std::string& name, Language language,
-                    Writing& writing) {
-    if (routine.changes_type) {
-        throw NoLoop{"an array whose shape or type changes from one iteration to the next"};
-    }
-    return StageLoops(routine, name, language, writing).write();
+bool loops_have(const Step& step) {
+    return is_view(function_of(step)) || is_maths(function_of(step));
 }
 
-} // namespace gpuadvise::probe
+Lines loop_code(const Part& part, const std::string& name, Language language, StageCode& code) {
+    return PartLoops(part, name, language).write(code);
+}
+
+} // namespace gpuadvise::emit

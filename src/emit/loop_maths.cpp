@@ -1,364 +1,276 @@
 #include "emit/loop.hpp"
 
+#include "core/quantity.hpp"
+
 #include <algorithm>
-#include <cmath>
-#include <numbers>
+#include <array>
 
 // Elementwise operations and reductions, as rules for one element.
-namespace gpuadvise::probe {
+namespace gpuadvise::emit {
 namespace {
 
-using expr::Operator;
-using Formula = std::function<Code(Loop&, const std::vector<Code>&)>;
+/// An element from those of the operands a, b and c, in what C++ and Python share. `$` marks a
+/// function of the C library, and one `?:` may stand outside everything else.
+struct Formula {
+    std::string_view names;
+    std::string_view text;
+};
 
-Shape broadcast_of(const std::vector<Lazy>& operands) {
-    Shape shape;
-    for (const Lazy& operand : operands) {
-        const Shape& own = operand->type.shape;
-        shape.insert(shape.begin(), own.size() - std::min(own.size(), shape.size()), 1);
-        for (std::size_t back = 1; back <= own.size(); ++back) {
-            const Number& size = own[own.size() - back];
-            Number& common = shape[shape.size() - back];
-            if (!size.is(1) && !common.is(1) && size != common) {
-                throw NoLoop{"a shape that broadcasts only in some batches"};
-            }
-            common = size.is(1) ? common : size;
-        }
+constexpr std::string_view c_functions = "exp expm1 log log2 log10 log1p sqrt sin cos tan sinh "
+                                         "cosh tanh erf erfc floor ceil isnan isinf isfinite";
+
+constexpr auto formulas = std::to_array<Formula>({
+    {"arcsin", "$asin(a)"},
+    {"arccos", "$acos(a)"},
+    {"arctan", "$atan(a)"},
+    {"arcsinh", "$asinh(a)"},
+    {"arccosh", "$acosh(a)"},
+    {"arctanh", "$atanh(a)"},
+    {"arctan2", "$atan2(a, b)"},
+    {"hypot", "$hypot(a, b)"},
+    {"exp2", "$exp(a * 0.6931471805599453)"},
+    {"rsqrt", "1 / $sqrt(a)"},
+    {"cbrt", "$copysign($pow($fabs(a), 0.3333333333333333), a)"},
+    {"sigmoid expit", "1 / (1 + $exp(-a))"},
+    {"abs absolute fabs", "$fabs(a)"},
+    {"sign", "a == 0 ? a : $copysign(1, a)"},
+    {"round rint", "$floor(a + 0.5)"},
+    {"square", "a * a"},
+    {"add", "a + b"},
+    {"subtract", "a - b"},
+    {"multiply", "a * b"},
+    {"divide", "a / b"},
+    {"negative", "-a"},
+    {"reciprocal", "1 / a"},
+    {"power pow **", "$pow(a, b)"},
+    {"floor_divide //", "$floor(a / b)"},
+    {"mod remainder %", "a - b * $floor(a / b)"},
+    {"relu", "a > 0 ? a : 0"},
+    {"maximum", "a > b ? a : b"},
+    {"minimum", "a < b ? a : b"},
+    {"where", "a != 0 ? b : c"},
+    {"logical_and", "(a != 0) & (b != 0)"},
+    {"logical_or", "(a != 0) | (b != 0)"},
+    {"logical_not ~", "a == 0"},
+    {"copy clone astype to real conj asarray array ascontiguousarray contiguous", "a"},
+});
+
+constexpr std::string_view reductions =
+    "sum prod amax amin any all mean var std norm vector_norm softmax log_softmax logsumexp";
+constexpr std::string_view other_maths = "clip clamp matmul dot outer";
+
+std::string formula_of(std::string_view name) {
+    const auto* found = std::ranges::find_if(
+        formulas, [&](const Formula& one) { return has_word(one.names, name); });
+    if (found != formulas.end()) {
+        return std::string(found->text);
     }
-    return shape;
+    return has_word(c_functions, name) ? "$" + std::string(name) + "(a)" : "";
+}
+
+Code written(Loop& loop, std::string_view formula, std::vector<Code> operands, DType dtype) {
+    if (formula == "a") {
+        return operands[0];
+    }
+    const bool one_call = formula.starts_with('$') && formula.find('(') == formula.rfind('(');
+    std::string text =
+        replace_words(formula, [&](std::string_view word, std::string_view /*rest*/) {
+            if (is_digit(word[0])) {
+                return loop.constant(parse_number(word).value_or(0), dtype).within(Binding::atom);
+            }
+            if (word.size() > 1) {
+                return std::string(word);
+            }
+            Code& operand = operands.at(static_cast<std::size_t>(word[0] - 'a'));
+            return one_call && formula.find_first_of("+*/") == std::string::npos
+                       ? operand.text
+                       : (operand = loop.let("t", operand)).text;
+        });
+    for (std::size_t at = text.find('$'); at != std::string::npos; at = text.find('$')) {
+        text.replace(at, 1, loop.cpp() ? "std::" : "math.");
+    }
+    if (formula.find(" ? ") == std::string::npos) {
+        return {text, one_call ? Binding::atom : Binding::choice};
+    }
+    const std::size_t yes = text.find(" ? ");
+    const std::size_t no = text.find(" : ");
+    return loop.choice({text.substr(0, yes)}, {text.substr(yes + 3, no - yes - 3)},
+                       {text.substr(no + 3)});
 }
 
 /// A plain number takes the type of the arrays that it meets, unless it is of a higher kind.
-DType common_type(const std::vector<Lazy>& operands, DType precision) {
-    DType arrays = DType::boolean;
-    DType numbers = DType::boolean;
-    for (const Lazy& operand : operands) {
-        DType& widest = operand->constant ? numbers : arrays;
-        widest = std::max(widest, operand->type.dtype);
+DType common_type(const std::vector<Lazy>& operands) {
+    DType common = DType::boolean;
+    for (const bool constants : {false, true}) {
+        for (const Lazy& operand : operands) {
+            if (operand->constant.has_value() == constants && (!constants || is_integral(common))) {
+                common = ops::promote(common, operand->dtype);
+            }
+        }
     }
-    if (is_integral(arrays) && !is_integral(numbers)) {
-        return precision;
-    }
-    return arrays == DType::boolean ? numbers : arrays;
+    return common;
 }
 
-DType inexact_type(DType dtype) {
-    return is_integral(dtype) ? DType::fp64 : dtype;
-}
-
-/// Writes NumPy's operations in terms of one another.
 class Maths {
 public:
     explicit Maths(Loops& loops) : loops_(&loops) {}
 
-    Lazy apply(Operator op, const Lazy& a, const Lazy& b) {
-        const DType dtype = common({a, b});
+    Lazy apply(Operator op, const std::vector<Lazy>& x, DType result) {
         const auto [sign, binding] = sign_of(op);
-        switch (op) {
-        case Operator::matmul:
-            return product(a, b);
-        case Operator::power:
-            return power(a, b);
-        case Operator::floor_divide:
-            return converted(library("floor", {apply(Operator::divide, a, b)}), dtype);
-        case Operator::modulo:
-            return apply(Operator::subtract, a,
-                         apply(Operator::multiply, apply(Operator::floor_divide, a, b), b));
-        default:
-            break;
+        if (op == Operator::matmul) {
+            return multiplied(x[0], x[1], result);
         }
-        const DType computed = op == Operator::divide ? inexact_type(dtype) : dtype;
-        const bool counts_flags = computed == DType::boolean && binding >= Binding::sum;
+        if (has_word("** // %", sign) || (sign == "~" && result == DType::boolean)) {
+            return function(sign, x, result);
+        }
+        const DType computed = binding == Binding::comparison ? common_type(x) : result;
         return map(
-            {a, b}, computed, binding == Binding::comparison ? DType::boolean : computed,
-            [text = sign, how = binding, counts_flags](Loop& loop, const std::vector<Code>& x) {
-                const Code code = infix(x[0], text, x[1], how);
-                return counts_flags ? loop.cast(code, DType::boolean) : code;
+            x, computed, result, false, [op, result](Loop& loop, const std::vector<Code>& codes) {
+                const Code code =
+                    codes.size() == 1
+                        ? Code{sign_of(op).text + codes[0].within(Binding::atom), Binding::sign}
+                        : infix(codes[0], op, codes[1]);
+                return result == DType::boolean && code.binding >= Binding::sum
+                           ? loop.cast(code, result)
+                           : code;
             });
     }
 
-    Lazy apply(Operator op, const Lazy& a) {
-        if (op == Operator::invert && a->type.dtype == DType::boolean) {
-            return apply(Operator::equal, a, constant_of(0));
-        }
-        return map({a}, a->type.dtype, a->type.dtype,
-                   [op](Loop& /*loop*/, const std::vector<Code>& x) {
-                       return Code{std::string(sign_of(op).text) + x[0].within(Binding::atom),
-                                   Binding::sign};
+    Lazy function(std::string_view name, const std::vector<Lazy>& x, DType result) {
+        const bool squares = has_word("power pow **", name) && x.at(1)->constant == 2;
+        const std::string formula = formula_of(squares ? "square" : name);
+        const bool calls = formula.find('$') != std::string::npos;
+        const DType exact = result == DType::boolean ? common_type(x) : result;
+        const DType computed = calls && is_integral(exact) ? DType::fp64 : exact;
+        // Numba's floor and ceil give integers.
+        const bool casts =
+            computed != result || formula.find("$floor") != std::string::npos || name == "ceil";
+        return map(x, computed, result, calls && formula != "$fabs(a)",
+                   [=](Loop& loop, const std::vector<Code>& codes) {
+                       const Code code = written(loop, formula, codes, computed);
+                       return casts ? loop.cast(code, result) : code;
                    });
     }
 
-    Lazy pointwise(std::string_view name, const std::vector<Lazy>& x) {
-        const Lazy& a = x.front();
-        if (const std::string_view c_name = c_function(name); !c_name.empty()) {
-            const bool exact = name == "abs" || name == "floor" || name == "ceil";
-            return exact ? converted(library(c_name, x), a->type.dtype) : library(c_name, x);
+    /// With a vector it is a reduction. A product of matrices is a library's work.
+    Lazy multiplied(const Lazy& a, const Lazy& b, DType result) {
+        const std::size_t left = a->shape.size();
+        const std::size_t right = b->shape.size();
+        if (right == 1 && left > 0) {
+            return reduce("sum", apply(Operator::multiply, {a, b}, result), {left - 1});
         }
-        if (name == "maximum" || name == "minimum") {
-            return extreme(name == "maximum", a, x.at(1));
+        if (left == 1 && right > 1) {
+            return reduce("sum",
+                          apply(Operator::multiply, {reshaped(a, {a->shape[0], 1}), b}, result),
+                          {right - 2});
         }
-        if (name == "clip") {
-            const Lazy raised = x.at(1) ? extreme(true, a, x[1]) : a;
-            return x.at(2) ? extreme(false, raised, x[2]) : raised;
-        }
-        if (name == "where") {
-            const DType dtype = common({x.at(1), x.at(2)});
-            return where(converted(a, DType::boolean), converted(x[1], dtype),
-                         converted(x[2], dtype));
-        }
-        if (name == "logical_and" || name == "logical_or") {
-            return apply(name == "logical_or" ? Operator::bit_or : Operator::bit_and,
-                         converted(a, DType::boolean), converted(x.at(1), DType::boolean));
-        }
-        if (name == "matmul" || name == "dot") {
-            return product(a, x.at(1));
-        }
-        if (name == "outer" && a->type.shape.size() == 1 && x.at(1)->type.shape.size() == 1) {
-            return apply(Operator::multiply, with_axis(a, 1), x[1]);
-        }
-        return of_one(name, a);
+        throw Unwritable{"a product of matrices"};
     }
 
-    Lazy reduction(const Term& call, const Lazy& operand) {
-        const std::string& name = call.text;
-        const Term* dtype = call.option("dtype");
-        const Lazy x = dtype != nullptr ? converted(operand, dtype->type.dtype) : operand;
-        const Term* keepdims = call.option("keepdims");
-        const Axes axes{axes_of(call.option("axis"), x->type.shape.size()),
-                        keepdims != nullptr && keepdims->value != Number(0)};
-        const Axes kept{axes.numbers, true};
-        if (name == "sum" || name == "prod") {
-            return reduce(name, is_integral(x->type.dtype) ? converted(x, DType::int64) : x, axes);
+    /// The reduced axes may be gone from what this gives, or have one place.
+    Lazy reduction(const Step& step, Lazy x, DType result) {
+        const std::string_view name = function_of(step);
+        const Value last = Value::integer(-1);
+        const bool by_last =
+            std::ranges::count(step.match.parameters, "-1", &ops::Parameter::fallback) > 0;
+        const std::vector<std::size_t> axes =
+            axes_of(step["axis"] == nullptr && by_last ? &last : step["axis"], x->shape.size());
+        Shape kept = x->shape;
+        std::ranges::for_each(axes, [&](std::size_t axis) { kept[axis] = 1; });
+        const double count = product(x->shape) / product(kept);
+        x = conformed(x, x->shape, result);
+        const auto mean = [&](const Lazy& of, double fewer) {
+            return apply(Operator::divide, {reduce("sum", of, axes), constant_of(count - fewer)},
+                         result);
+        };
+        if (has_word("var std", name)) {
+            const Value* ddof = step["ddof"];
+            const double fewer = ddof != nullptr
+                                     ? ddof->number
+                                     : (step.match.library == ops::Library::torch ? 1 : 0);
+            const Lazy off = apply(Operator::subtract, {x, reshaped(mean(x, 0), kept)}, result);
+            const Lazy variance = mean(function("square", {off}, result), fewer);
+            return name == "var" ? variance : function("sqrt", {variance}, result);
         }
-        if (name == "max" || name == "min") {
-            return reduce(name, x, axes);
+        if (has_word("softmax log_softmax logsumexp", name)) {
+            const Lazy peak = reshaped(reduce("max", x, axes), kept);
+            const Lazy shifted = apply(Operator::subtract, {x, peak}, result);
+            const Lazy powers = function("exp", {shifted}, result);
+            const Lazy weights = name == "softmax" ? loops_->stored(powers, "weights") : powers;
+            const Lazy sum = reshaped(reduce("sum", weights, axes), kept);
+            if (name == "softmax") {
+                return apply(Operator::divide, {weights, sum}, result);
+            }
+            const Lazy logarithm = function("log", {sum}, result);
+            return name == "logsumexp" ? apply(Operator::add, {peak, logarithm}, result)
+                                       : apply(Operator::subtract, {shifted, logarithm}, result);
         }
-        if (name == "any" || name == "all") {
-            return reduce(name == "any" ? "max" : "min", converted(x, DType::boolean), axes);
+        if (name.ends_with("norm")) {
+            const Value* order = step["ord"];
+            const bool squares =
+                order == nullptr || (order->number == 2 && (axes.size() == 1 || name != "norm"));
+            return squares
+                       ? function("sqrt", {reduce("sum", function("square", {x}, result), axes)},
+                                  result)
+                       : nullptr;
         }
-        if (name == "mean") {
-            return mean(x, axes, 0);
-        }
-        if (name == "var" || name == "std") {
-            const Term* ddof = call.option("ddof");
-            const Lazy variance = mean(square(apply(Operator::subtract, x, mean(x, kept, 0))), axes,
-                                       ddof != nullptr ? ddof->value.value_or(0) : 0);
-            return name == "var" ? variance : library("sqrt", {variance});
-        }
-        if (name == "norm" && call.option("ord") == nullptr) {
-            return library(
-                "sqrt", {reduce("sum", square(converted(x, inexact_type(x->type.dtype))), axes)});
-        }
-        if (name != "softmax" && name != "logsumexp") {
-            return nullptr;
-        }
-        const Lazy peak = reduce("max", x, {axes.numbers, false});
-        const Lazy powers = library("exp", {apply(Operator::subtract, x, with_axes(peak, kept))});
-        if (name == "logsumexp") {
-            return apply(Operator::add, library("log", {reduce("sum", powers, axes)}),
-                         with_axes(peak, axes));
-        }
-        const Lazy weights = loops_->stored(powers, "weights");
-        return apply(Operator::divide, weights, reduce("sum", weights, kept));
+        const std::string_view extreme = has_word("amax any", name) ? "max" : "min";
+        return name == "mean" ? mean(x, 0)
+                              : reduce(has_word("sum prod", name) ? name : extreme, x, axes);
     }
 
 private:
-    struct Axes {
-        std::vector<std::size_t> numbers;
-        bool kept = false;
-    };
-
-    [[nodiscard]] DType common(const std::vector<Lazy>& operands) const {
-        return common_type(operands, loops_->precision());
-    }
-
     /// A costly operand that a broadcast would work out again and again is stored first.
-    Shape broadcast(std::vector<Lazy>& operands) {
+    Lazy map(std::vector<Lazy> operands, DType computed, DType result, bool costly,
+             const std::function<Code(Loop&, const std::vector<Code>&)>& formula) {
         constexpr double most_repeats = 8;
-        Shape shape = broadcast_of(operands);
+        Shape shape;
+        for (const Lazy& operand : operands) {
+            shape = ops::broadcast(shape, operand->shape).value_or(shape);
+        }
         for (Lazy& operand : operands) {
-            if (operand->costly && elements_of(shape).largest() >
-                                       most_repeats * elements_of(operand->type.shape).largest()) {
+            if (operand->costly && product(shape) > most_repeats * product(operand->shape)) {
                 operand = loops_->stored(operand, "factor");
             }
         }
-        return shape;
-    }
-
-    Lazy map(std::vector<Lazy> operands, DType computed, DType result, const Formula& formula,
-             bool costly = false) {
-        Shape shape = broadcast(operands);
-        Rule rule =
-            rule_from(operands, {std::move(shape), result}, [=](Loop& loop, const Index& index) {
-                std::vector<Code> elements;
-                elements.reserve(operands.size());
-                for (const Lazy& operand : operands) {
-                    elements.push_back(element_as(loop, operand, index, computed));
-                }
-                return formula(loop, elements);
+        const auto at = [=](Loop& loop, const Index& index) {
+            std::vector<Code> elements(operands.size());
+            std::ranges::transform(operands, elements.begin(), [&](const Lazy& operand) {
+                return element_as(loop, operand, index, computed);
             });
-        rule.computed = true;
-        rule.costly = rule.costly || costly;
-        return lazy(std::move(rule));
-    }
-
-    Lazy library(std::string_view c_name, const std::vector<Lazy>& operands) {
-        const DType dtype = inexact_type(common(operands));
-        return map(
-            operands, dtype, dtype,
-            [c_name](Loop& loop, const std::vector<Code>& x) { return loop.function(c_name, x); },
-            c_name != "fabs");
-    }
-
-    Lazy where(const Lazy& condition, const Lazy& yes, const Lazy& no) {
-        std::vector<Lazy> x{condition, yes, no};
-        const Type type{broadcast(x), yes->type.dtype};
-        Rule rule = rule_from(x, type, [x, dtype = type.dtype](Loop& loop, const Index& index) {
-            const Code test = element_as(loop, x[0], index, DType::boolean);
-            const Code first = element_as(loop, x[1], index, dtype);
-            return loop.choice(test, first, element_as(loop, x[2], index, dtype));
-        });
-        rule.computed = true;
-        return lazy(std::move(rule));
-    }
-
-    Lazy extreme(bool largest, const Lazy& a, const Lazy& b) {
-        const DType dtype = common({a, b});
-        return map({a, b}, dtype, dtype, [largest](Loop& loop, const std::vector<Code>& x) {
-            const Code first = loop.let("t", x[0]);
-            const Code second = loop.let("t", x[1]);
-            return loop.choice(infix(first, largest ? ">" : "<", second, Binding::comparison),
-                               first, second);
-        });
-    }
-
-    Lazy square(const Lazy& a) {
-        return map({a}, a->type.dtype, a->type.dtype, [](Loop& loop, const std::vector<Code>& x) {
-            const Code factor = loop.let("t", x[0]);
-            return infix(factor, "*", factor, Binding::product);
-        });
-    }
-
-    Lazy power(const Lazy& a, const Lazy& b) {
-        const DType dtype = common({a, b});
-        return b->constant == Number(2) ? square(converted(a, dtype))
-                                        : converted(library("pow", {a, b}), dtype);
-    }
-
-    Lazy of_one(std::string_view name, const Lazy& a) {
-        const Lazy zero = constant_of(0);
-        const Lazy one = constant_of(1);
-        const auto real = [](double value) { return constant_of({value, false}); };
-        const auto flag = [&](Operator op) { return converted(apply(op, a, zero), a->type.dtype); };
-        const std::map<std::string_view, std::function<Lazy()>> formulas{
-            {"square", [&] { return square(a); }},
-            {"relu", [&] { return extreme(true, a, zero); }},
-            {"rsqrt", [&] { return apply(Operator::divide, one, library("sqrt", {a})); }},
-            {"exp2",
-             [&] {
-                 return library("exp", {apply(Operator::multiply, a, real(std::numbers::ln2))});
-             }},
-            {"cbrt",
-             [&] {
-                 return library("copysign", {power(library("fabs", {a}), real(1.0 / 3)), a});
-             }},
-            {"sigmoid",
-             [&] {
-                 return apply(
-                     Operator::divide, one,
-                     apply(Operator::add, one, library("exp", {apply(Operator::negate, a)})));
-             }},
-            {"sign",
-             [&] {
-                 return apply(Operator::subtract, flag(Operator::greater), flag(Operator::less));
-             }},
-            {"round",
-             [&] {
-                 return converted(library("floor", {apply(Operator::add, a, real(0.5))}),
-                                  a->type.dtype);
-             }},
-            {"logical_not", [&] { return apply(Operator::equal, a, zero); }},
-            {"isnan", [&] { return test("isnan", a); }},
-            {"isfinite", [&] { return test("isfinite", a); }},
-            {"real", [&] { return a; }},
-            {"conj", [&] { return a; }},
-            {"copy",
-             [&] {
-                 return map({a}, a->type.dtype, a->type.dtype,
-                            [](Loop& /*loop*/, const std::vector<Code>& x) { return x[0]; });
-             }},
+            return formula(loop, elements);
         };
-        const auto found = formulas.find(name);
-        return found != formulas.end() ? found->second() : nullptr;
+        return rule_from(
+            operands,
+            {.shape = shape, .dtype = result, .at = at, .computed = true, .costly = costly});
     }
 
-    Lazy test(std::string_view c_name, const Lazy& a) {
-        return map(
-            {a}, inexact_type(a->type.dtype), DType::boolean,
-            [c_name](Loop& loop, const std::vector<Code>& x) { return loop.function(c_name, x); });
-    }
-
-    /// With a vector it is a reduction. A product of matrices is a library's work.
-    Lazy product(const Lazy& a, const Lazy& b) {
-        const std::size_t left = a->type.shape.size();
-        const std::size_t right = b->type.shape.size();
-        if (right == 1 && left > 0) {
-            return reduce("sum", apply(Operator::multiply, a, b), {{left - 1}});
-        }
-        if (left == 1 && right > 1) {
-            return reduce("sum", apply(Operator::multiply, with_axis(a, 1), b), {{right - 2}});
-        }
-        throw NoLoop{"a product of matrices"};
-    }
-
-    Lazy mean(const Lazy& x, const Axes& axes, const Number& fewer) {
-        Number count = 1;
-        for (const std::size_t axis : axes.numbers) {
-            count = count * x->type.shape[axis];
-        }
-        return apply(Operator::divide,
-                     reduce("sum", converted(x, inexact_type(x->type.dtype)), axes),
-                     constant_of(count - fewer));
-    }
-
-    static Lazy with_axes(Lazy x, const Axes& axes) {
-        for (const std::size_t axis : axes.kept ? axes.numbers : std::vector<std::size_t>{}) {
-            x = with_axis(x, axis);
-        }
-        return x;
-    }
-
-    Lazy reduce(std::string_view how, Lazy x, const Axes& axes) {
+    Lazy reduce(std::string_view how, Lazy x, const std::vector<std::size_t>& axes) {
         constexpr double longest_written_out = 4; // such as the x, y and z of a vector
-        for (const std::size_t axis : std::vector(axes.numbers.rbegin(), axes.numbers.rend())) {
-            const Number& length = x->type.shape[axis];
-            // Writing a reduction out multiplies the code, so no loop holds one inside another.
-            const bool written_out =
-                !x->written_out && !length.varies() && length.largest() <= longest_written_out;
-            x = written_out ? combine_slices(how, x, axis) : loops_->reduced(x, axis, how);
-        }
-        return with_axes(x, axes);
-    }
-
-    Lazy combine_slices(std::string_view how, const Lazy& x, std::size_t axis) {
-        Term index{Term::Kind::index,
-                   {},
-                   std::vector<Term>(axis + 1, {Term::Kind::slice, {}, {{}, {}, {}}})};
-        Lazy total;
-        for (int k = 0; k < x->type.shape[axis].largest(); ++k) {
-            index.children.back() = number_term(k);
-            const Lazy slice = selected(x, selection_of(x->type.shape, index));
-            if (!total) {
-                total = slice;
-            } else if (how == "sum" || how == "prod") {
-                total = apply(how == "sum" ? Operator::add : Operator::multiply, total, slice);
-            } else {
-                total = extreme(how == "max", total, slice);
+        for (const std::size_t axis : std::vector(axes.rbegin(), axes.rend())) {
+            const double length = x->shape[axis];
+            if (length == 0) {
+                Shape shape = x->shape;
+                shape.erase(shape.begin() + static_cast<std::ptrdiff_t>(axis));
+                x = conformed(constant_of(how == "prod" ? 1 : 0), shape, x->dtype);
+            } else if (x->written_out || length > longest_written_out) {
+                x = loops_->reduced(x, axis, how);
+            } else { // it multiplies the code, so no loop holds one such sum inside another
+                Lazy total = along(x, axis, Value::integer(0));
+                for (int k = 1; k < length; ++k) {
+                    const std::vector pair{total, along(x, axis, Value::integer(k))};
+                    total = how.starts_with('m')
+                                ? function(how == "max" ? "maximum" : "minimum", pair, x->dtype)
+                                : apply(how == "sum" ? Operator::add : Operator::multiply, pair,
+                                        x->dtype);
+                }
+                x = rule_from({total}, {.shape = total->shape,
+                                        .dtype = total->dtype,
+                                        .at = total->at,
+                                        .written_out = true});
             }
         }
-        Rule rule = *total;
-        rule.written_out = true;
-        return lazy(std::move(rule));
+        return x;
     }
 
     Loops* loops_;
@@ -366,31 +278,56 @@ private:
 
 } // namespace
 
-Lazy operator_rule(Operator op, const std::vector<Lazy>& operands, Loops& loops) {
-    Maths maths(loops);
-    return operands.size() == 1 ? maths.apply(op, operands[0])
-                                : maths.apply(op, operands[0], operands[1]);
+Lazy operator_rule(Operator op, const std::vector<Lazy>& operands, DType result, Loops& loops) {
+    return Maths(loops).apply(op, operands, result);
 }
 
-Lazy converted(const Lazy& value, DType dtype) {
-    if (value->type.dtype == dtype && !value->constant) {
-        return value;
-    }
-    return lazy(rule_from({value}, {value->type.shape, dtype}, [=](Loop& loop, const Index& index) {
-        return element_as(loop, value, index, dtype);
-    }));
+bool is_maths(std::string_view function) {
+    return !formula_of(function).empty() || has_word(reductions, function) ||
+           has_word(other_maths, function);
 }
 
-Lazy maths_rule(const Term& call, const std::vector<Lazy>& operands, Loops& loops) {
-    if (operands.empty() || !operands[0]) {
+Lazy maths_rule(const Step& step, const Operand& operand, Loops& loops) {
+    const std::string_view name = function_of(step);
+    const ops::Tensor& made = step.call->result.tensor;
+    if (!is_maths(name) || argument_at(step, 0) == nullptr) {
         return nullptr;
     }
-    if (call.text == "astype") {
-        return converted(operands[0], call.children.at(1).type.dtype);
-    }
     Maths maths(loops);
-    const Lazy result = maths.pointwise(call.text, operands);
-    return result ? result : maths.reduction(call, operands[0]);
+    std::vector<Lazy> x{operand(*argument_at(step, 0))};
+    if (has_word(reductions, name)) {
+        const Lazy reduced = maths.reduction(step, x[0], made.dtype);
+        return reduced ? reshaped(reduced, made.shape) : nullptr;
+    }
+    if (has_word("clip clamp", name)) {
+        for (const std::size_t position : {1U, 2U}) {
+            if (const Value* bound = argument_at(step, position)) {
+                x[0] = maths.function(position == 1 ? "maximum" : "minimum",
+                                      {x[0], operand(*bound)}, made.dtype);
+            }
+        }
+        return x[0];
+    }
+    const std::string formula = has_word(other_maths, name) ? "b" : formula_of(name);
+    std::size_t count = 1;
+    replace_words(formula, [&](std::string_view word, std::string_view /*rest*/) {
+        count = std::max<std::size_t>(count, word == "c" ? 3 : (word == "b" ? 2 : 1));
+        return "";
+    });
+    for (std::size_t position = 1; position < count; ++position) {
+        if (argument_at(step, position) == nullptr) {
+            return nullptr;
+        }
+        x.push_back(operand(*argument_at(step, position)));
+    }
+    if (name == "outer") {
+        return maths.apply(
+            Operator::multiply,
+            {reshaped(x[0], {product(x[0]->shape), 1}), reshaped(x[1], {product(x[1]->shape)})},
+            made.dtype);
+    }
+    return has_word("matmul dot", name) ? maths.multiplied(x[0], x[1], made.dtype)
+                                        : maths.function(name, x, made.dtype);
 }
 
-} // namespace gpuadvise::probe
+} // namespace gpuadvise::emit

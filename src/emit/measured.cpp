@@ -15,6 +15,7 @@
 namespace gpuadvise::probe {
 namespace {
 
+using emit::digest_of_code;
 using workload::Measurement;
 using workload::Workload;
 
@@ -42,19 +43,38 @@ double read_seconds(const json::Value& value, const std::string& key) {
     return seconds;
 }
 
-bool same_nodes(const expr::Expression& a, const expr::Expression& b) {
-    return std::equal(a.nodes().begin(), a.nodes().end(), b.nodes().begin(), b.nodes().end(),
-                      [](const expr::Node& x, const expr::Node& y) {
-                          // Numbers may differ: they are sizes, or cost the same whatever they are.
-                          return x.kind == y.kind && x.op == y.op && x.children == y.children &&
-                                 (x.kind == expr::NodeKind::number || x.text == y.text);
-                      });
+InputError another_workload(const Place& place, const std::string& difference) {
+    return {place, "this is a measurement of another workload: " + difference,
+            std::string(measure_again)};
 }
 
-bool same_statement(const expr::Statement& a, const expr::Statement& b) {
-    return a.update == b.update && same_nodes(a.value, b.value) &&
-           std::equal(a.targets.begin(), a.targets.end(), b.targets.begin(), b.targets.end(),
-                      same_nodes);
+/// Code that was read from a file must be as it was then, numbers and all. It is read from where
+/// the workload now finds it.
+json::Value with_current_files(json::Value document, const Workload& asked) {
+    const json::Value current = emit::document_as_run(asked);
+    const auto ours = current.find("stages") != nullptr ? one_or_many(*current.find("stages"))
+                                                        : std::span<const json::Value>{};
+    for (json::Member& member : document.members) {
+        for (std::size_t i = 0; member.key == "stages" && i < member.value.items.size(); ++i) {
+            json::Value& stage = member.value.items[i];
+            const json::Value* digest = stage.find(emit::digest_key);
+            if (digest == nullptr) {
+                continue;
+            }
+            const json::Value* now = i < ours.size() ? ours[i].find(emit::digest_key) : nullptr;
+            if (now == nullptr || now->string != digest->string) {
+                throw another_workload(digest->place,
+                                       now == nullptr
+                                           ? "it timed code from a file"
+                                           : fmt::format("the code in {} has changed",
+                                                         in_quotes(asked.stages[i].code_file)));
+            }
+            std::erase_if(stage.members,
+                          [](const json::Member& one) { return one.key == emit::digest_key; });
+            stage.set("code", *ours[i].find("code"));
+        }
+    }
+    return document;
 }
 
 /// Sizes, hardware and settings may differ, but the stages and their code may not.
@@ -70,14 +90,13 @@ void check_same_job(const Workload& asked, const Workload& timed, const Place& p
         if (ours.name != theirs.name) {
             difference = fmt::format("it timed a stage {} where this has {}",
                                      in_quotes(theirs.name), in_quotes(ours.name));
-        } else if (!std::equal(ours.code.begin(), ours.code.end(), theirs.code.begin(),
-                               theirs.code.end(), same_statement)) {
+        } else if (digest_of_code(ours.code, false) != digest_of_code(theirs.code, false)) {
+            // Numbers may differ: they are sizes, or cost the same whatever they are.
             difference = fmt::format("stage {} had other code", in_quotes(ours.name));
         }
     }
     if (!difference.empty()) {
-        throw InputError(place, "this is a measurement of another workload: " + difference,
-                         std::string(measure_again));
+        throw another_workload(place, difference);
     }
 }
 
@@ -140,6 +159,12 @@ json::Value measured_gpu(const json::Value& value, const profiles::Catalog& cata
     return known ? *name : value;
 }
 
+/// A calibrated profile is of the same part as the one that it started from.
+bool same_part(std::string_view a, std::string_view b) {
+    constexpr std::string_view mark = " (calibrated)";
+    return a.substr(0, a.rfind(mark)) == b.substr(0, b.rfind(mark));
+}
+
 class MeasurementReader {
 public:
     MeasurementReader(const Workload& workload, const json::Value& file,
@@ -148,8 +173,8 @@ public:
 
     Workload read() {
         const json::Value* document = file_.find("workload");
-        Workload timed =
-            workload::read_json(document != nullptr ? *document : document_as_run(*asked_));
+        Workload timed = workload::read_json(with_current_files(
+            document != nullptr ? *document : emit::document_as_run(*asked_), *asked_));
         check_same_job(*asked_, timed, document != nullptr ? document->place : file_.place());
         measurement_.cpu_seconds = read_side("cpu");
         measurement_.gpu_seconds = read_side("gpu");
@@ -178,7 +203,7 @@ public:
             timed = *asked_; // written by hand, for the job as it stands
             timed.measurement = nullptr;
         } else {
-            const std::vector<std::string> differences = differences_of(*asked_);
+            const std::vector<std::string> differences = emit::differences_of(*asked_);
             measurement_.notes.insert(measurement_.notes.end(), differences.begin(),
                                       differences.end());
         }
@@ -285,7 +310,7 @@ private:
         if (cpu_ || asked_->cpu) {
             const auto timed = catalog_->cpu(cpu_ ? *cpu_ : *asked_->cpu);
             const auto named = asked_->cpu ? catalog_->cpu(*asked_->cpu) : nullptr;
-            const bool same = named && named->name == timed->name &&
+            const bool same = named && same_part(named->name, timed->name) &&
                               named->total_threads() == timed->total_threads();
             settings.push_back({"cpu", same ? *asked_->cpu : *cpu_, file_.place()});
             if (threads_) {
@@ -297,8 +322,8 @@ private:
         std::optional<json::Value> gpu = gpu_;
         for (const json::Value& named : asked_->gpus) {
             const auto cards = catalog_->gpus(named);
-            if (!gpu ||
-                (gpu_ && cards.size() == 1 && cards[0]->name == catalog_->gpus(*gpu_)[0]->name)) {
+            if (!gpu || (gpu_ && cards.size() == 1 &&
+                         same_part(cards[0]->name, catalog_->gpus(*gpu_)[0]->name))) {
                 gpu = named;
             }
         }

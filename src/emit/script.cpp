@@ -1,3 +1,5 @@
+#include "core/files.hpp"
+#include "core/python_files.hpp"
 #include "emit/as_run.hpp"
 #include "emit/stages.hpp"
 #include "gpuadvise/probe/bench.hpp"
@@ -5,238 +7,210 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
-// Puts a script together: the workload first, and then the helpers that it needs.
-namespace gpuadvise::probe {
+// Puts a script together: the workload first, and then the runner.
+namespace gpuadvise::emit {
 namespace {
 
 using workload::Pattern;
 
 constexpr std::string_view script_head = R"(#!/usr/bin/env python3
-"""Times one workload on the CPU and, where there is one, the GPU. Written by gpuadvise bench.
+"""Times one workload on the CPU and, where there is one, the GPU. It comes from gpuadvise bench.
 
     python3 bench.py --out measured.json
     gpuadvise FILE --measured measured.json
 """
+# {}
+{}
+from __future__ import annotations
+
+import math
+import os
+
+{}import numpy
+
+
 )";
 
 constexpr std::string_view thread_limit = R"(# Libraries read these when they are loaded.
-THREADS = max(1, {}{})
+THREADS = max(1, {} // {})
 for _library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
-    os.environ[_library + "_NUM_THREADS"] = str(THREADS)
+    os.environ[_library + "_NUM_THREADS"] = os.environ["PJRT_NPROC"] = str(THREADS)
 
 )";
 
-std::string whole_text(double count) {
-    return code_of(count, 1, Language::python).text;
+/// The runner's files of one kind, without the imports that one file does not need.
+std::string runner_text(std::string_view ending) {
+    std::string text;
+    for (const PythonFile& file : python_files()) {
+        if (!file.path.starts_with("gpuadvise_python/runner/") || !file.path.ends_with(ending) ||
+            file.path.ends_with("__init__.py")) {
+            continue;
+        }
+        text += text.empty() ? "" : "\n\n";
+        for (const std::string_view line : split(file.text, '\n')) {
+            if (!line.starts_with("from .") && !line.starts_with("from __future__") &&
+                !(line.empty() && text.ends_with("\n\n\n"))) {
+                text.append(line).append("\n");
+            }
+        }
+    }
+    return text;
 }
 
 class ScriptWriter {
 public:
     explicit ScriptWriter(const workload::Workload& original)
         : original_(&original), workload_(with_jacobian_code(original)),
-          program_(program_of(workload_, writing_.identifiers)) {
-        writing_.batch = program_.batch;
-        writing_.precision = workload_.precision;
-        stages_ = write_stages(workload_, program_, writing_);
-        for (const workload::Array& array : workload_.arrays) {
-            declared_[array.name] = &array;
+          items_(workload_.items ? workload_.items->whole(workload_.params) : 1) {
+        for (const bool gpu : {false, true}) {
+            const auto& sizes = workload_.batch_size;
+            const double full =
+                sizes ? std::min(items_, (gpu ? sizes->gpu : sizes->cpu).whole(workload_.params))
+                      : items_;
+            passes_.push_back({gpu, full});
+            if (std::fmod(items_, full) > 0) {
+                passes_.push_back({gpu, std::fmod(items_, full)});
+            }
         }
+        stages_ = write_stages(workload_, passes_);
     }
 
-    Script write() {
-        Script script{{}, notes()};
-        note_transfers();
-        const std::string threads = threads_code();
-        std::string own = params_code() + inputs_code() + stages_.python;
-        own += source_code() + job_code();
-        const std::string ending = ending_code(!threads.empty());
-        const Helpers helpers = helpers_for(threads + own + ending, writing_.features);
-
-        std::string& text = script.text = script_head;
-        for (const std::string& note : script.notes) {
-            text += "\n" + python_comment(note);
+    probe::Script write() {
+        probe::Script script{{}, notes()};
+        const std::string job = job_code();
+        std::string own = inputs_ + stages_.python + phases_;
+        if (!stages_.cpp.empty()) {
+            own +=
+                fmt::format("SOURCE = \"\"\"\n{}{}\"\"\"\n\n\n", runner_text(".cuh"), stages_.cpp);
         }
-        text += "\n" + helpers.imports + "\n" + threads;
-        text += writing_.features.contains("bfloat16")
-                    ? "import ml_dtypes  # gives NumPy bfloat16\n"
-                    : "";
-        text += "import numpy as np\n\n" + own;
-        text += "\n\n# ---- The rest runs and times the job above. ----\n" + helpers.definitions +
-                "\n\n" + ending;
+        own += job;
+        std::string comments;
+        for (const std::string& note : script.notes) {
+            comments += "\n" + python_comment(note);
+        }
+        const std::string threads = threads_code();
+        const bool bfloat16 = own.find("bfloat16") != std::string::npos;
+        script.text =
+            fmt::format(script_head, blank_seal, comments,
+                        threads + (bfloat16 ? "import ml_dtypes  # gives NumPy bfloat16\n" : "")) +
+            own + "\n\n# ---- The rest runs and times the job above. ----\n\n" +
+            runner_text(".py") + "\n\n" + ending_code(!threads.empty());
         return script;
     }
 
 private:
-    [[nodiscard]] std::vector<std::string> notes() const {
-        std::vector<std::string> all = stages_.notes;
+    [[nodiscard]] Lines notes() const {
+        constexpr std::size_t most = 10;
+        Lines all = stages_.notes;
+        if (all.size() > most + 1) {
+            all[most] = fmt::format("{} more stages are left out.", all.size() - most);
+            all.resize(most + 1);
+        }
         if (!all.empty()) {
             all.emplace_back("As the script is not the whole job, only its stages' times will "
                              "anchor the model.");
         }
-        const std::vector<std::string> differences = differences_of(*original_);
+        const Lines differences = differences_of(*original_);
         all.insert(all.end(), differences.begin(), differences.end());
         return all;
     }
 
-    [[nodiscard]] double items() const {
-        return workload_.items ? workload_.items->whole(workload_.params) : 1;
-    }
-
-    /// Under `per-iteration` the short form keeps its data on the GPU. Its host stage does the
-    /// rest.
-    [[nodiscard]] Pattern pattern() const {
-        const Pattern stated = workload_.transfer.pattern;
-        return workload_.short_form && stated == Pattern::per_iteration ? Pattern::per_batch
-                                                                        : stated;
-    }
-
-    void note_transfers() {
-        const bool batches = items() > program_.batch.values[1];
-        const bool copies = pattern() != Pattern::resident;
-        for (const auto& [feature, needed] :
-             {std::pair{"pinned", copies && workload_.transfer.pinned},
-              {"overlap", copies && batches && workload_.transfer.overlap},
-              {"pile", batches && pattern() == Pattern::once},
-              {"per-iteration", pattern() == Pattern::per_iteration},
-              {"bfloat16", workload_.precision == DType::bf16}}) {
-            if (needed) {
-                writing_.features.insert(feature);
-            }
-        }
-    }
-
-    std::string threads_code() {
+    [[nodiscard]] std::string threads_code() const {
         const double workers = workload_.workers.cpu.whole(workload_.params);
         if (!workload_.threads && workers == 1) {
             return {};
         }
-        writing_.features.insert("threads");
-        const std::string all = "os.cpu_count() or 1";
-        return fmt::format(thread_limit,
-                           workload_.threads
-                               ? fmt::format("min({}, {})",
-                                             whole_text(workload_.threads->whole(workload_.params)),
-                                             all)
-                               : "(" + all + ")",
-                           workers > 1 ? " // " + whole_text(workers) : "");
+        const std::string most =
+            workload_.threads
+                ? fmt::format("min({}, ", literal(workload_.threads->whole(workload_.params)).text)
+                : "(";
+        return fmt::format(thread_limit, most + "os.cpu_count() or 1)", literal(workers).text);
     }
 
-    [[nodiscard]] std::string params_code() const {
-        std::string text;
-        for (const auto& [identifier, value] : program_.params) {
-            text += identifier + " = " + code_of(value, 1, Language::python).text + "\n";
+    /// The name of a function that returns a dictionary. Passes share those that are the same.
+    std::string define(const std::string& wish, const Lines& entries, std::string& text) {
+        const auto [found, added] = defined_.try_emplace({wish, entries});
+        if (added) {
+            found->second = identifiers_.fresh(wish);
+            text += fmt::format("def {}():\n    return {{\n{}    }}\n\n\n", found->second,
+                                indented(entries, 8));
         }
-        return text + (text.empty() ? "\n" : "\n\n");
+        return found->second;
     }
 
-    std::string array_maker(const Variable& input, const workload::Array* declared,
-                            const Number& batch) {
-        const Type& type = input.type;
-        const auto number = [&](const Number& value) {
-            return code_of(value, batch, Language::python).text;
-        };
-        const std::string arguments =
-            python_shape(type.shape, batch) + ", " + python_dtype(type.dtype);
-        if (type.dtype == DType::bf16) {
-            writing_.features.insert("bfloat16");
-        }
-        if (declared != nullptr && declared->nonzeros) {
-            writing_.features.insert("sparse");
-            return fmt::format("sparse_array({}, {}, banded={})", arguments,
-                               number(number_of(*declared->nonzeros, workload_, program_.batch)),
-                               declared->pattern == workload::Sparsity::banded ? "True" : "False");
-        }
-        const workload::Fill fill = declared != nullptr ? declared->fill : workload::Fill::uniform;
-        const auto indexed = program_.index_ends.find(input.name);
-        if (type.dtype == DType::boolean) {
-            return fmt::format("integer_array({}, 0, 2)", arguments);
-        }
-        if (is_integral(type.dtype) &&
-            (fill == workload::Fill::index || indexed != program_.index_ends.end())) {
-            const Number first_axis = type.shape.empty() ? 1 : type.shape[0];
-            const Number end = indexed != program_.index_ends.end() ? indexed->second : first_axis;
-            return fmt::format("integer_array({}, 0, {})", arguments,
-                               number(batch.varies() ? end : end.smallest()));
-        }
-        if (is_integral(type.dtype)) {
-            return fmt::format("integer_array({}, 1, 100)", arguments);
-        }
-        return fmt::format("{}_array({})", fill == workload::Fill::spd ? "spd" : "uniform",
-                           arguments);
-    }
-
-    std::string inputs_code() {
-        std::vector<std::string> shared;
-        std::vector<std::string> batched;
-        for (const Variable& input : stages_.inputs) {
-            const auto found = declared_.find(input.name);
-            const workload::Array* declared = found != declared_.end() ? found->second : nullptr;
-            const bool each_batch =
-                declared != nullptr ? declared->batched : elements_of(input.type.shape).varies();
-            (each_batch ? batched : shared)
-                .push_back(
-                    fmt::format("{}: {},", python_string(input.name),
-                                array_maker(input, declared, each_batch ? program_.batch : 1)));
-        }
-        has_batch_arrays_ = !batched.empty();
-        const auto function = [](std::string_view head, const std::vector<std::string>& entries) {
-            return fmt::format("def {}:\n    return {{{}}}\n\n\n", head,
-                               entries.empty() ? "" : "\n" + indented(entries, 8) + "    ");
-        };
-        return function("make_arrays()", shared) +
-               (has_batch_arrays_ ? function("make_batch_arrays(batch)", batched) : "");
-    }
-
-    [[nodiscard]] std::string source_code() const {
-        if (!writing_.features.contains("native")) {
-            return {};
-        }
-        const bool reduces = stages_.cpp.find(" reduce(") != std::string::npos;
-        return fmt::format(
-            "SOURCE = \"\"\"\n{}{}{}\"\"\"\n\n\n", part_text("loops.cuh", writing_.features),
-            reduces ? "\n" + part_text("reduce.cuh", writing_.features) : "", stages_.cpp);
-    }
-
-    [[nodiscard]] std::string job_code() const {
-        const auto list = [](std::string_view name, std::vector<std::string> stages) {
-            for (std::string& stage : stages) {
-                stage += ",";
+    /// A keyword argument for the inputs of one kind; empty if there are none.
+    std::string inputs_argument(std::string_view keyword, const std::string& wish,
+                                std::span<const Pass> passes, bool operand, bool batched) {
+        Lines entries;
+        std::set<std::string> listed;
+        for (const Pass& pass : passes) {
+            for (const auto& [name, input] : pass.inputs) {
+                const bool each_batch =
+                    workload_.items && !input.operand &&
+                    (input.declared == nullptr ? input.tensor.batch_wide : input.declared->batched);
+                if (input.operand == operand && each_batch == batched &&
+                    listed.insert(name).second) {
+                    entries.push_back(
+                        fmt::format("{}: {},", python_string(name),
+                                    stages_.inputs.maker(name, input.tensor, input.declared)));
+                }
             }
-            return fmt::format("    {} = [\n{}    ]\n", name, indented(stages, 8));
-        };
-        const bool same = stages_.lists.cpu == stages_.lists.gpu;
-        const auto version = [&](const workload::Name& runtime, std::string_view stages,
-                                 std::size_t side) {
-            return fmt::format(
-                "Version({}, {}{})", library_of(runtime).python_class, stages,
-                workload_.items ? ", batch_size=" + whole_text(program_.batch.values[side]) : "");
-        };
+        }
+        return entries.empty() ? "" : fmt::format("{}={}", keyword, define(wish, entries, inputs_));
+    }
+
+    std::string version_code(bool gpu) {
+        Lines arguments{std::string(
+            runtime_of(gpu ? workload_.runtime.gpu : workload_.runtime.cpu).python_class)};
+        for (const Pass& pass : passes_) {
+            if (pass.gpu == gpu) {
+                const std::string arrays =
+                    inputs_argument("arrays", "make_batch_arrays", {&pass, 1}, false, true);
+                arguments.push_back(fmt::format("Batch({}, {}(){}{})", literal(pass.batch).text,
+                                                define("stages", pass.phases, phases_),
+                                                arrays.empty() ? "" : ", ", arrays));
+            }
+        }
+        return fmt::format("{}=Version({})", gpu ? "gpu" : "cpu", join(arguments));
+    }
+
+    std::string job_code() {
+        Lines outputs;
+        for (const workload::Name& output : workload_.outputs) {
+            if (passes_[0].made.contains(output.text)) {
+                outputs.push_back(output.text);
+            }
+        }
+        // Under `per-iteration` the short form keeps its data on the GPU. Its host stage does the
+        // rest.
+        const Pattern stated = workload_.transfer.pattern;
+        const Pattern pattern =
+            workload_.short_form && stated == Pattern::per_iteration ? Pattern::per_batch : stated;
         constexpr std::array patterns{"resident", "once", "per-batch", "per-iteration"};
-        std::vector<std::string> fields{
-            "cpu=" + version(workload_.runtime.cpu, "stages", 0),
-            "gpu=" + version(workload_.runtime.gpu, same ? "stages" : "gpu_stages", 1),
-            "arrays=make_arrays",
-            "outputs=" + python_strings(stages_.outputs),
-            "precision=" + python_dtype(workload_.precision),
-            "transfer=" + python_string(patterns.at(static_cast<std::size_t>(pattern()))),
-            "iterations=" + whole_text(workload_.iterations.whole(workload_.params))};
-        if (workload_.items) {
-            fields.push_back("items=" + whole_text(items()));
-        }
-        if (has_batch_arrays_) {
-            fields.emplace_back("batch_arrays=make_batch_arrays");
-        }
-        return fmt::format("def job():\n{}{}    return Job(\n        {},\n    )\n",
-                           list("stages", stages_.lists.cpu),
-                           same ? "" : list("gpu_stages", stages_.lists.gpu),
+        Lines fields{inputs_argument("arrays", "make_arrays", passes_, false, false),
+                     inputs_argument("operands", "make_operands", passes_, true, false),
+                     version_code(false),
+                     version_code(true),
+                     "outputs=" + python_strings(outputs),
+                     "precision=" + python_string(numpy_name(workload_.precision)),
+                     "transfer=" + python_string(patterns.at(static_cast<std::size_t>(pattern))),
+                     "iterations=" + literal(workload_.iterations.whole(workload_.params)).text,
+                     workload_.items ? "items=" + literal(items_).text : "",
+                     workload_.transfer.pinned ? "pinned=True" : "",
+                     workload_.transfer.overlap && passes_.back().batch < items_ ? "overlap=True"
+                                                                                 : "",
+                     stages_.cpp.empty() ? "" : "source=SOURCE"};
+        std::erase(fields, "");
+        return fmt::format("def job():\n    return Job(\n        {},\n    )\n",
                            join(fields, ",\n        "));
     }
 
     [[nodiscard]] std::string ending_code(bool limits_threads) const {
         constexpr std::size_t width = 72;
         const std::string document = json::write(document_as_run(*original_));
-        std::vector<std::string> pieces;
+        Lines pieces;
         for (std::size_t start = 0; start < document.size();) {
             // At a space, which is never inside a character.
             const std::size_t end = std::min(document.find(' ', start + width), document.size());
@@ -248,23 +222,24 @@ private:
             "file.\nWORKLOAD = (\n{})\n\n"
             "if __name__ == \"__main__\":\n    main(job(), WORKLOAD, left_out={}, "
             "least_bytes={}{})\n",
-            indented(pieces, 4), python_strings(stages_.left_out), whole_text(stages_.least_bytes),
-            limits_threads ? ", threads=THREADS" : "");
+            indented(pieces, 4), python_strings(stages_.left_out),
+            literal(stages_.least_bytes).text, limits_threads ? ", threads=THREADS" : "");
     }
 
     const workload::Workload* original_;
     workload::Workload workload_;
-    Writing writing_;
-    Program program_;
-    ScriptStages stages_;
-    std::map<std::string, const workload::Array*> declared_;
-    bool has_batch_arrays_ = false;
+    double items_;
+    std::vector<Pass> passes_;
+    Stages stages_;
+    Identifiers identifiers_;
+    std::map<std::pair<std::string, Lines>, std::string> defined_;
+    std::string inputs_;
+    std::string phases_;
 };
 
 } // namespace
+} // namespace gpuadvise::emit
 
-Script write_script(const workload::Workload& workload) {
-    return ScriptWriter(workload).write();
+gpuadvise::probe::Script gpuadvise::probe::write_script(const workload::Workload& workload) {
+    return emit::ScriptWriter(workload).write();
 }
-
-} // namespace gpuadvise::probe

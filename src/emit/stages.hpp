@@ -1,34 +1,41 @@
 #pragma once
 
+#include "emit/inputs.hpp"
 #include "emit/stage_code.hpp"
+#include "gpuadvise/core/error.hpp"
 
-/// Which stages a script runs, their code, and the inputs that they need.
-namespace gpuadvise::probe {
-
-/// How a runtime's stages are written, and the class that runs them.
-struct Library {
-    std::string_view name; ///< as in workloads
-    std::string_view python_class;
-    std::optional<Language> loops; ///< array code where empty
-    bool eager = false;
-};
+/// Which stages a script runs, in which loops, and on which inputs.
+namespace gpuadvise::emit {
 
 /// Throws InputError for a runtime that scripts do not have.
-const Library& library_of(const workload::Name& runtime);
+const Runtime& runtime_of(const workload::Name& name);
 
-struct ScriptStages {
-    std::string python;                               ///< the stages' functions
-    std::string cpp;                                  ///< the loops of the native ones
-    workload::BySide<std::vector<std::string>> lists; ///< a `Stage(...)` for each
-    std::vector<Variable> inputs;     ///< those in use, and stand-ins for what left-out stages make
-    std::vector<std::string> outputs; ///< those that the script has
-    double least_bytes = 0;           ///< of the largest array on the CPU
-    std::vector<std::string> left_out;
-    std::vector<std::string> notes; ///< why
+struct Input {
+    ops::Tensor tensor;
+    const workload::Array* declared = nullptr;
+    bool operand = false; ///< it lies wherever it is read
 };
 
-/// Throws InputError where no stage can be written.
-ScriptStages write_stages(const workload::Workload& workload, const Program& program,
-                          Writing& writing);
+/// The job for one side and one size of batch.
+struct Pass {
+    bool gpu = false;
+    double batch = 1;
+    Lines phases; ///< the entries of a Python dictionary
+    std::vector<std::pair<std::string, Input>> inputs;
+    std::set<std::string> made;
+};
 
-} // namespace gpuadvise::probe
+struct Stages {
+    std::string python; ///< the stages' functions
+    std::string cpp;    ///< the loops of the native ones
+    Inputs inputs;
+    double least_bytes = 0; ///< of the largest array that goes into or out of a stage on the CPU
+    Lines left_out;
+    Lines notes; ///< why
+};
+
+/// Fills in each pass. A stage that one of them cannot run is left out of all. Throws InputError
+/// where no stage is left.
+Stages write_stages(const workload::Workload& workload, std::span<Pass> passes);
+
+} // namespace gpuadvise::emit

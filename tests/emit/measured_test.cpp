@@ -149,6 +149,40 @@ TEST_CASE("bench does not write over the workload") {
     CHECK(folder.read("job.json") == "{" + timed_job + "}");
 }
 
+TEST_CASE("bench replaces only its own unedited output, or a script of the first release") {
+    const test::TemporaryFolder folder;
+    const std::string job = folder.write("job.json", "{" + timed_job + "}");
+    const std::string out = folder.write("bench.py", "");
+    const auto status = [&](const std::string& setting) {
+        return test::run({"bench", job, "--out", out, setting}).status;
+    };
+    CHECK(status("--set=n=5") == 0);
+    CHECK(status("--set=n=6") == 0);
+    const std::string edited = folder.read("bench.py") + "# mine\n";
+    static_cast<void>(folder.write("bench.py", edited));
+    CHECK(status("--set=n=7") == 2);
+    CHECK(folder.read("bench.py") == edited);
+    CHECK(status("--force") == 0);
+    static_cast<void>(
+        folder.write("bench.py", "\"\"\"Times one workload. Written by gpuadvise bench.\n"));
+    CHECK(status("--set=n=7") == 0);
+}
+
+TEST_CASE("a measurement of other code inside a loop is refused") {
+    const test::TemporaryFolder folder;
+    const auto job = [](const std::string& body) {
+        return R"({"arrays": {"x": [9]}, "gpu": "T4", "cpu": "EPYC 7763", "stages": [{"code": "for _ in range(5):\n  )" +
+               body + "\"}]}";
+    };
+    const std::string measured =
+        folder.write("m.json", R"({"cpu_seconds": 1, "workload": )" + job("x = x + 1") + "}");
+    CHECK(test::run({folder.write("same.json", job("x = x + 2")), "--measured", measured}).status ==
+          0);
+    CHECK_THAT(
+        test::run({folder.write("other.json", job("x = exp(x)")), "--measured", measured}).err,
+        ContainsSubstring("had other code"));
+}
+
 TEST_CASE("a slow CPU run makes the same host's copies slower too, but by less") {
     const Files files;
     const auto gpu_seconds = [&](const std::string& cpu_seconds) {

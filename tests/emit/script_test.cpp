@@ -1,12 +1,8 @@
 #include "gpuadvise/core/error.hpp"
-#include "gpuadvise/plan/inspect.hpp"
 #include "gpuadvise/probe/bench.hpp"
 #include "gpuadvise/workload/read.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
-
-#include <algorithm>
-#include <set>
 
 // What scripts compute is checked by running them, in tests/scripts/bench_test.py.
 namespace gpuadvise {
@@ -27,40 +23,25 @@ std::string notes_of(const probe::Script& script) {
 
 } // namespace
 
-TEST_CASE("the table that scripts are run on has every operation") {
-    const json::Value table =
-        json::parse(read_source(test::source_path("tests/data/bench/operations.json")));
-    std::set<std::string_view> called;
-    for (const char* group : {"loops", "libraries"}) {
-        for (const json::Value& entry : table.find(group)->items) {
-            const std::string& code = entry.items.empty() ? entry.string : entry.items[0].string;
-            const auto statements = expr::parse_code("y = " + code, {});
-            for (const expr::Node& node : statements[0].value.nodes()) {
-                if (node.kind == expr::NodeKind::call || node.kind == expr::NodeKind::method) {
-                    called.insert(plan::canonical_operation(node.text));
-                }
-            }
-        }
-    }
-    for (const std::string_view name : plan::operation_names()) {
-        INFO(name);
-        CHECK(called.contains(name));
-    }
+TEST_CASE("a stage is written in its library's words, and the runner follows whole") {
+    const auto [runtime, lines] = GENERATE(table<std::string, std::string>({
+        {"numpy", "    np = xp.np\n    y = np.sum(np.exp(x) * 3, axis=0)\n"},
+        {"pytorch", "    torch = xp.torch\n    y = (torch.exp(x) * 3).sum(dim=0)\n"},
+    }));
+    const std::string text =
+        script_of(R"("params": {"k": 3}, "outputs": ["y"], "runtime": ")" + runtime + R"(",
+        "stages": [{"name": "my step", "code": "y = (np.exp(x)*k).sum(dim=0) # remark"}])")
+            .text;
+    CHECK_THAT(text, ContainsSubstring("def stage_my_step(xp, x):\n" + lines + "    return [y]\n"));
+    CHECK_THAT(text, ContainsSubstring("class Runner") && !ContainsSubstring("\nfrom ."));
 }
 
-TEST_CASE("a script holds the code, and only the helpers that it needs") {
-    const std::string text = script_of(R"("runtime": "numpy", "params": {"k": 3, "unused": 1},
-        "stages": [{"name": "my step", "code": "y = (np.exp(x)*k).sum(dim=0) # remark"}])")
-                                 .text;
-    CHECK_THAT(text, ContainsSubstring("def stage_my_step(xp, batch, x):\n"
-                                       "    y = xp.sum(xp.exp(x) * k, axis=0)\n"
-                                       "    return [y]\n"));
-    CHECK_THAT(text, ContainsSubstring("\nk = 3\n"));
-    for (const char* absent : {"unused =", "class Jax", "class PyTorch", "class Native", "def pin",
-                               "def softmax", "def sparse_array", "use_stream", "# only"}) {
-        CHECK_THAT(text, !ContainsSubstring(absent));
-    }
-    CHECK(std::count(text.begin(), text.end(), '\n') < 500);
+TEST_CASE("a composite is the real call where the library has it, and its parts elsewhere") {
+    const std::string stages = R"x("stages": [{"code": "y = F.silu(x)"}])x";
+    CHECK_THAT(script_of(R"("runtime": "pytorch", )" + stages).text,
+               ContainsSubstring("y = F.silu(x)"));
+    CHECK_THAT(script_of(R"("runtime": "numpy", )" + stages).text,
+               ContainsSubstring("y = x / (1 + np.exp(-x))"));
 }
 
 TEST_CASE("each side gets code for its own runtime") {
@@ -68,8 +49,8 @@ TEST_CASE("each side gets code for its own runtime") {
         "stages": [{"name": "s", "code": "x[1:] = x[:-1] * 2"}])")
                                  .text;
     CHECK_THAT(text, ContainsSubstring("[column] = x[column - 1] * 2.0;"));
-    CHECK_THAT(text, ContainsSubstring("x = xp.assign(x, np.s_[1:], x[:-1] * 2)"));
-    CHECK_THAT(text, ContainsSubstring("gpu=Version(Jax, gpu_stages)"));
+    CHECK_THAT(text, ContainsSubstring("x = xp.assign(x, numpy.s_[1:], x[:-1] * 2)"));
+    CHECK_THAT(text, ContainsSubstring("gpu=Version(Jax, "));
 }
 
 TEST_CASE("a stage that cannot be written is named, with the way to give its time") {
@@ -77,6 +58,7 @@ TEST_CASE("a stage that cannot be written is named, with the way to give its tim
         {R"x("code": "y = fft(x)")x", "fft()"},
         {R"("code": "y = A @ A")", "a product of matrices"},
         {R"("code": "y = x * 2j")", "complex numbers"},
+        {R"x("code": "unknown('zeta', x, result=fp64[3])")x", "zeta"},
         {R"("flops": 1e9)", "no array code"},
     }));
     const std::string hard = R"({"name": "hard", )" + stage + "}";
@@ -93,7 +75,7 @@ TEST_CASE("a random array stands in for the result of a stage that is left out")
     const probe::Script script =
         script_of(R"("stages": [{"name": "product", "code": "x = A @ A"}, {"code": "y = x + 1"}])");
     CHECK_THAT(script.text,
-               ContainsSubstring(R"("x from product": uniform_array([8, 8], "float64"))"));
+               ContainsSubstring(R"("x from product": uniform_array((8, 8), "float64"))"));
 }
 
 TEST_CASE("settings that a script does not reproduce are said, and are not recorded as run") {
@@ -110,15 +92,15 @@ TEST_CASE("settings that a script does not reproduce are said, and are not recor
                !ContainsSubstring("\\\"" + key));
 }
 
-TEST_CASE("bad code, and code too deep for Python, are input errors") {
+TEST_CASE("bad code is an input error, and code too deep for Python is split") {
     CHECK_THROWS_WITH(script_of(R"("stages": [{"name": "sum", "code": "y = x + A"}])"),
                       ContainsSubstring("stage 'sum'"));
     std::string chain = "y = x";
     for (int i = 0; i < 300; ++i) {
         chain += " + x";
     }
-    CHECK_THROWS_WITH(script_of(R"("stages": [{"code": ")" + chain + "\"}]"),
-                      ContainsSubstring("split it"));
+    CHECK_THAT(script_of(R"("runtime": "numpy", "stages": [{"code": ")" + chain + "\"}]").text,
+               ContainsSubstring("    t = t + x + x"));
 }
 
 TEST_CASE("every real decision gets a script under NumPy") {

@@ -65,8 +65,8 @@ def run_once(script, gpu):
     inputs = job.arrays()
     job = job._replace(arrays=lambda: {name: array.copy() for name, array in inputs.items()})
     runner = script.Runner(job, gpu)
-    runner.run()
-    return inputs, {name: np.asarray(runner.fetch(None, name)) for name in job.outputs}
+    runner.run(keep=True)
+    return inputs, {name: np.asarray(array) for name, array in runner.outputs().items()}
 
 
 def scatter_add(x, index, values):
@@ -150,6 +150,47 @@ class Results(unittest.TestCase):
                         self.assertEqual(output.dtype, np.float32)
                         self.same(output, names[name], 1e-4)
 
+    def test_loops_functions_and_waits_in_code_give_what_python_gives(self):
+        code = """
+def damped(x, by=0.5):
+    x = x * by
+    return x + 1
+def fill(row, value):
+    row[1:] = value
+before = x
+for _ in range(50):
+    x, y = damped(y), x + 1 / (1 + x)
+    for _ in range(30):
+        y = y * 0.99
+    y = y / float(y.max())
+fill(u, y[0])
+np.add(x, before, out=y)
+u[2] += u[0]
+"""
+        workload = {"arrays": {"x": [7], "y": [7], "u": [5]}, "stages": [{"code": code}]}
+        for runtime, gpu in itertools.product(RUNTIMES, SIDES):
+            with self.subTest(runtime=runtime, gpu=gpu):
+                script = script_for(workload, runtime=runtime, outputs=["x", "y", "u"])
+                inputs, outputs = run_once(script, gpu)
+                names = plain_numpy(inputs)
+                exec(code, {**names, "max": max}, names)
+                for name, output in outputs.items():
+                    self.same(output, names[name])
+
+    def test_typed_operands_are_made_up_within_what_the_calls_accept(self):
+        code = ["fp32[9, 4][int64[500]] * fp32[4, 500].T", "cholesky(fp64[6, 6])"]
+        stages = [{"code": code, "at": "a.py:1", "reads": ["x"], "writes": ["y"], "loops": [2.5]}]
+        workload = {"arrays": {"x": [3], "y": [2]}, "stages": stages, "outputs": ["y"]}
+        for runtime, gpu in itertools.product(set(RUNTIMES) - {"native", "numba"}, SIDES):
+            with self.subTest(runtime=runtime, gpu=gpu):
+                runner = (script := script_for(workload, runtime=runtime)).Runner(script.job(), gpu)
+                runner.run(keep=True)
+                self.assertEqual(runner.outputs()["y"].shape, (2,))
+                results = [name for name in runner.held[runner.device] if "unread" in name]
+                self.assertEqual(len(results), 2 if runtime == "jax" else 0)
+                for name in results:
+                    self.assertTrue(np.isfinite(runner.fetch(None, name)).all())
+
     def test_scatters_masks_and_sparse_transposes(self):
         code = ["np.add.at(h, i, x)", "x[x > 0.5] = 0", "h[::-1] += 1", "h[i] = 2", "y = Q.T @ h"]
         code += ["y[y > 1] *= -1"]
@@ -209,7 +250,7 @@ class Results(unittest.TestCase):
                 self.assertTrue(script.text.isascii())
                 names = {getattr(node, "id", "") for node in ast.walk(ast.parse(script.text))}
                 self.assertNotIn("__import__", names)
-                self.assertIn("__import__", script.job().cpu.stages[0].name)
+                self.assertIn("__import__", script.job().cpu.full.phases["iteration"][0].name)
                 x, outputs = run_once(script, False)
                 expected = x["xp"] + x["row"] * x["double"] + x["NAN"] * x["Runner"] * 2 + 3
                 self.same(outputs["time"], expected)
@@ -235,11 +276,11 @@ class Harness(unittest.TestCase):
         script, events = script_for(self.workload, **changes), Counter()
 
         class Counting(script.NumPy):
-            def __init__(self, gpu, precision):
-                super().__init__(False, precision)
+            def __init__(self, gpu, *settings):
+                super().__init__(False, *settings)
 
-            def compile(self, function, batch):
-                return lambda *x: events.update(calls=1) or function(self, batch, *x)
+            def bind(self, function, in_parts):
+                return lambda *x: events.update(calls=1) or function(self, *x)
 
             def put(self, array, name):
                 events["up " + name] += array.size
@@ -250,6 +291,7 @@ class Harness(unittest.TestCase):
                 return array.copy()
 
             def use_stream(self, number):
+                self.lane = number
                 events[f"stream {number}"] += 1
 
         script.time = types.SimpleNamespace(perf_counter=lambda: sum(events.values()))
@@ -284,6 +326,17 @@ class Harness(unittest.TestCase):
                 self.assertTrue(runner.sampled)
                 self.assertLess(events["calls"], 20)
 
+    def test_shared_loops_and_branches_count_by_their_means(self):
+        stages = [
+            {"name": "outer", "loops": [10], "code": "t = x * w"},
+            {"name": "mean", "loops": [10, 2.5], "code": "t = t + w"},
+            {"name": "branch", "loops": [10, 0.1], "code": "t = t - w"},
+        ]
+        for most in (math.inf, 2):
+            runner, events = self.runner(stages=stages, transfer="resident", items=4, iterations=1)
+            self.assertAlmostEqual(runner.run(most), 10 * (1 + 2.5 + 0.1))
+            self.assertEqual(runner.sampled, most == 2)
+
     def test_every_stage_gets_a_time_and_a_failed_gpu_keeps_the_cpus(self):
         last = {"name": "last", "each": "job", "code": "total = sum(t)"}
         script = script_for(self.workload, stages=[*self.workload["stages"], last])
@@ -298,7 +351,11 @@ class Harness(unittest.TestCase):
                 self.assertFalse(out.exists())
                 with self.assertRaisesRegex(SystemExit, "GPU run failed: ZeroDivisionError"):
                     script.main(job, script.WORKLOAD, [], least_bytes=0)
-            record = json.loads(out.read_text())
+                record = json.loads(out.read_text())
+                out.write_text("my notes")
+                with self.assertRaises(SystemExit):
+                    script.main(job, script.WORKLOAD, [], least_bytes=0)
+                self.assertEqual(out.read_text(), "my notes")
         self.assertNotIn("gpu_seconds", record)
         self.assertEqual([stage["cpu_seconds"] > 0 for stage in record["stages"]], [True] * 3)
 
@@ -336,6 +393,20 @@ class RoundTrip(unittest.TestCase):
         self.assertTrue(math.isclose(anchored, record["cpu_seconds"], rel_tol=0.01))
         doubled = self.answer(case, "--set", "iterations=2e12")["results"][0]["cpu_seconds"]["mid"]
         self.assertTrue(math.isclose(doubled, 2 * anchored, rel_tol=0.01))
+
+    def test_a_measurement_lapses_when_the_code_in_a_file_changes(self):
+        source, case = self.out.with_name("fit.py"), self.out.with_name("job.json")
+        source.write_text("N = 3\ndef step(x):\n    for _ in range(N):\n        x += 1\n")
+        stage = {"code": {"file": "fit.py", "function": "step"}}
+        workload = {"arrays": {"x": [99]}, "stages": [stage], "runtime": "numpy", "gpu": "T4"}
+        case.write_text(json.dumps({**workload, "outputs": ["x"]}))
+        record = self.measure(case)
+        source.write_text("# A remark.\n" + source.read_text())
+        measured = self.answer(case)["measured"]
+        self.assertEqual(measured["cpu_seconds"]["measured"], record["cpu_seconds"])
+        source.write_text(source.read_text().replace("N = 3", "N = 300"))
+        with self.assertRaisesRegex(AssertionError, "the code in '.*fit.py' has changed"):
+            self.answer(case)
 
     def test_real_decisions(self):
         for name, settings, note in [

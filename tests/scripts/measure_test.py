@@ -1,10 +1,15 @@
 """Checks that the measuring harness does the work and the copies that a row claims."""
 
 import csv
+import dataclasses
 import importlib.util
+import json
+import subprocess
 import sys
+import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT))
@@ -15,89 +20,89 @@ CAN_MEASURE = sys.version_info >= (3, 10) and importlib.util.find_spec("scipy") 
 if CAN_MEASURE:
     import numpy as np
 
-    from tools.measure import backends, jobs, statements, workload
+    from tools.measure import plan, worker
 
-BATCHES = {
-    "precision": "fp64",
-    "arrays": {"x": ["batch", 3], "w": [3]},
-    "stages": [{"code": "y = x @ w"}, {"code": "y += 1"}],
-    "outputs": ["y"],
-    "items": 40,
-    "batch_size": 10,
-    "iterations": 2,
-}
-
-
-def run(spec, **transfer):
-    """The outputs of a job on NumPy, and how many copies it made in each direction."""
-    copies = {"up": 0, "down": 0}
-
-    class Counting(backends.Backend):
-        def put(self, array):
-            copies["up"] += 1
-            return array.copy()
-
-        def get(self, array):
-            copies["down"] += 1
-            return array.copy()
-
-    program = jobs.Program(workload.Workload(spec), Counting(), backends.Backend())
-    job = jobs.make_job(program, jobs.Transfer(**transfer))
-    copies.update(up=0, down=0)
-    return job.run(), (copies["up"], copies["down"])
+PROGRAM = Path(sys.argv[1]).resolve()
+LIBRARIES = {"numpy": "numpy", "pytorch": "torch", "jax": "jax"}
+RUNTIMES = [name for name, module in LIBRARIES.items() if importlib.util.find_spec(module)]
+OPERATIONS = ROOT / "measurements/operations"
 
 
 @unittest.skipUnless(CAN_MEASURE, "the harness needs Python 3.10 and SciPy")
 class Harness(unittest.TestCase):
-    def test_each_pattern_makes_its_copies_and_the_same_result(self):
-        arrays = workload.Workload(BATCHES).arrays
-        for transfer, expected in [
-            ({"pattern": "resident"}, (0, 0)),
-            ({"pattern": "once"}, (5, 4)),
-            ({"pattern": "per-batch"}, (5, 4)),
-            ({"pattern": "per-batch", "overlap": True}, (5, 4)),
-            ({"pattern": "per-iteration"}, (16, 8)),
-        ]:
-            with self.subTest(**transfer):
-                (y,), copies = run(BATCHES, **transfer)
-                self.assertEqual(copies, expected)
-                np.testing.assert_allclose(y, arrays["x"] @ arrays["w"] + 1)
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.options = worker.Options(self.folder, PROGRAM, self.folder, "cpu", "", 0)
 
-    def test_stages_run_as_often_as_they_say(self):
-        stages = [
-            {"code": "count = 0 * w", "each": "job"},
-            {"code": "count += 100", "each": "batch"},
-            {"code": "count += 1", "repeat": 3},
-            {"code": "count += 10000", "each": "job"},
-        ]
-        for loop in ("host", "compiled"):
-            (count,), _ = run(BATCHES | {"stages": stages, "outputs": ["count"], "loop": loop})
-            self.assertEqual(count.tolist(), [10424] * 3)
+    def runner(self, workload, sizes, runtime="numpy", transfer="once", **extra):
+        case = plan.Case(OPERATIONS, workload, sizes, "fp64", runtime, (), json.dumps(extra))
+        return worker.make_runner(case, transfer, self.options)
 
-    def test_a_host_stage_brings_its_inputs_down_and_sends_its_results_up(self):
-        stages = [{"code": "s = sum(x * w)"}, {"code": "w = w / s", "on": "host"}]
-        _, copies = run(BATCHES | {"stages": stages, "outputs": ["w"], "items": 10}, pattern="once")
-        self.assertEqual(copies, (3, 2))
+    def same_outputs(self, first, second):
+        for runner in (first, second):
+            runner.run(keep=True)
+        self.assertTrue(first.outputs())
+        for name, output in first.outputs().items():
+            np.testing.assert_allclose(second.outputs()[name], output)
+
+    def test_a_compiled_loop_gives_what_a_python_loop_gives(self):
+        for runtime in set(RUNTIMES) - {"numpy"}:
+            with self.subTest(runtime):
+                job = "workloads/loop-elementwise.json", "n=9 steps=5", runtime
+                compiled = self.runner(*job, loop="compiled")
+                self.assertEqual(compiled.job.iterations, 1)
+                self.same_outputs(self.runner(*job), compiled)
 
     def test_streaming_joins_long_results_and_sums_the_others(self):
-        spec = {
-            "precision": "fp64",
-            "arrays": {"X": [100, 3], "w": [3]},
-            "stages": [{"code": ["y = X @ w", "g = X.T @ y"]}],
-            "outputs": ["y", "g"],
-        }
-        streamed, copies = run(spec, pattern="once", usable_bytes=2400)
-        self.assertEqual(copies, (5, 5))
-        for pieces, whole in zip(streamed, run(spec)[0]):
-            np.testing.assert_allclose(pieces, whole)
+        for workload in ("workloads/stream-map.json", "workloads/stream-reduce.json"):
+            with self.subTest(workload):
+                streamed = self.runner(workload, "n=100", gpu={"memory": 900, "context_memory": 0})
+                self.assertLess(streamed.piece, 30)
+                self.same_outputs(self.runner(workload, "n=100"), streamed)
 
-    def test_slice_updates_become_functional_for_jax(self):
-        code = statements.parse(["u[1:-1] += np.exp(v)", "u[0] = 1"])
-        self.assertEqual(statements.names_read(code, ()), ["u", "v"])
-        self.assertEqual(
-            [statements.functional_form(statement) for statement in code],
-            ["u = u.at[1:-1].add(exp(v))", "u = u.at[0].set(1)"],
-        )
+    def test_the_short_form_steps_on_the_host_under_per_iteration(self):
+        job = "workloads/jacobian.json", "m=50 p=3 steps=2"
+        on_host = self.runner(*job, transfer="per-iteration")
+        self.assertEqual(len(on_host.hosts), 1)
+        self.same_outputs(self.runner(*job), on_host)
+
+    def test_a_plan_gives_rows_and_is_not_run_twice(self):
+        lines = ["workload,set,precision,runtimes,transfers,extra"]
+        lines.append(f"{OPERATIONS}/workloads/loop-stencil.json,n=9 steps=3,fp32,native,once,")
+        lines.append(f"{OPERATIONS}/workloads/abs.json,n=9,fp64,numpy,resident once,")
+        (self.folder / "plan.csv").write_text("\n".join(lines))
+        out = self.folder / "out"
+        out.mkdir()
+        (out / "host.txt").touch()
+        command = [sys.executable, "-B", "-m", "tools.measure", self.folder, "--out", out]
+        command += ["--program", PROGRAM, "--cache", out, "--no-gpu", "--warm=0", "--seconds=0"]
+        for _ in range(2):
+            subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
+        rows = list(csv.DictReader((out / f"{self.folder.name}.csv").read_text().splitlines()))
+        self.assertEqual([row["transfer"] for row in rows], ["once", "resident", "once"])
+        self.assertTrue(all(float(row["gpu_seconds"]) > 0 for row in rows))
+        journal = map(json.loads, (out / "journal.jsonl").read_text().splitlines())
+        self.assertEqual([entry["doubts"] for entry in journal if len(entry) > 1], [[], []])
+
+    def test_each_native_port_computes_what_its_workload_says(self):
+        cases = [
+            c for path in ROOT.glob("measurements/*/plan.csv") for c in plan.read_plan(path.parent)
+        ]
+        ported = {case.workload: case for case in reversed(cases) if case.runtime == "native"}
+        with mock.patch.dict("os.environ", PORTS_CACHE_DIR=str(self.folder)):
+            for case in ported.values():
+                sizes = " ".join(f"{name}=6" for name in case.spec("once")["params"])
+                with self.subTest(case.workload):
+                    port = dataclasses.replace(case, sizes=sizes, precision="fp64")
+                    runners = [
+                        worker.make_runner(
+                            dataclasses.replace(port, runtime=name), "once", self.options
+                        )
+                        for name in ("native", "numpy")
+                    ]
+                    self.same_outputs(*runners)
 
 
 class Data(unittest.TestCase):

@@ -26,7 +26,7 @@ start() {
 
 for runtime in numpy jax pytorch native numba; do
     start "$runtime-operations" --runtime "$runtime" -k every_operation
-    start "$runtime-statements" --runtime "$runtime" -k statements -k scatters -k half
+    start "$runtime-statements" --runtime "$runtime" -k statements -k scatters -k half -k waits -k typed
     start "$runtime-transfers" --runtime "$runtime" -k batches
 done
 start round-trip RoundTrip

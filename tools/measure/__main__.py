@@ -18,20 +18,41 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
-from . import host, worker
+from . import host, scripts, worker
 from .plan import Case, read_plan
 from .results import Results
 
 # A warming process costs its imports, so each gets at least this many cases.
 CASES_PER_WARMER = {"jax": 6, "numpy": 10, "numba": 3, "pytorch": 1000, "native": 1000}
 CORE_SHARE = {"jax": 0.57, "numpy": 0.38, "numba": 0.19}
+THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "MKL", "OPENBLAS", "NUMBA")]
+THREAD_VARIABLES.append("PJRT_NPROC")
 
 
-def start(function: Callable[..., None], *arguments: Any) -> BaseProcess:
-    """Runs a function in a fresh interpreter."""
-    process = multiprocessing.get_context("spawn").Process(target=function, args=arguments)
+def start(function: Callable[..., None], cases: list[Case], *arguments: Any) -> BaseProcess:
+    """Runs a function in a fresh interpreter, whose libraries read their threads as they load."""
+    for name in THREAD_VARIABLES:
+        os.environ.pop(name, None)
+        os.environ.update({name: str(cases[0].threads)} if cases[0].threads else {})
+    context = multiprocessing.get_context("spawn")
+    process = context.Process(target=function, args=(cases, *arguments))
     process.start()
     return process
+
+
+def use_caches(folder: Path) -> None:
+    """Makes the libraries keep compiled kernels on disk, and drops settings that slow them."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(name, None)
+    os.environ.update(
+        JAX_COMPILATION_CACHE_DIR=str(folder / "jax"),
+        JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS="0",
+        JAX_PERSISTENT_CACHE_MIN_ENTRY_SIZE_BYTES="-1",
+        CUPY_CACHE_DIR=str(folder / "cupy"),
+        NUMBA_CACHE_DIR=str(folder / "numba"),
+        PORTS_CACHE_DIR=str(folder),
+    )
 
 
 def group(cases: list[Case]) -> list[list[Case]]:
@@ -87,6 +108,9 @@ def parse_arguments() -> argparse.Namespace:
     add("--warm", type=float, default=60, help="most seconds for filling compile caches")
     add("--seconds", type=float, default=0.1, help="least time for the runs behind one median")
     add("--cache", type=Path, default=Path(tempfile.gettempdir(), f"measure-{os.getuid()}"))
+    add("--program", type=Path, default="gpuadvise", help="which writes the scripts")
+    add("--scripts", type=Path, help="where they are kept (default: OUT/scripts)")
+    add("--write-only", action="store_true", help="stop once they are written")
     add("--cpu", help="the `cpu` column (default: from the processor)")
     add("--no-gpu", action="store_true", help="let the CPU play both sides")
     return parser.parse_args()
@@ -97,11 +121,20 @@ def main() -> None:
     args = parse_arguments()
     began = time.monotonic()
     results = Results(args.out)
-    args.cache.mkdir(parents=True, exist_ok=True)
-    gpu = "" if args.no_gpu else host.gpu_name()
-    options = worker.Options(args.out, args.cache, args.cpu or host.cpu_name(), gpu, args.seconds)
+    use_caches(args.cache)
     planned = [case for folder in args.sets for case in read_plan(folder)]
     cases = results.not_started([c for c in planned if any(text in c.key for text in args.only)])
+    folder = args.scripts or args.out / "scripts"
+    if args.write_only:
+        for case in {*cases, *(case.tiny() for case in cases)}:
+            for transfer in case.transfers:
+                try:
+                    scripts.write_script(case, transfer, args.program, folder)
+                except ValueError as error:
+                    print(f"{case.key}: {error}")
+        return
+    cpu, gpu = args.cpu or host.cpu_name(), "" if args.no_gpu else host.gpu_name()
+    options = worker.Options(args.out, args.program, folder, cpu, gpu, args.seconds)
     print(f"{len(cases)} cases on {options.cpu} and {gpu or 'no GPU'}", flush=True)
     if args.warm > 0:
         warm_caches(cases, options, args.warm)

@@ -1,10 +1,9 @@
 """What the loops of the ports mean on the GPU: each thread takes its stride of the range."""
 
+import importlib
 from typing import Any
 
-from .backends import load
-
-cuda = load("numba.cuda")
+cuda: Any = importlib.import_module("numba.cuda")
 
 WARP_MASK = 0xFFFFFFFF
 

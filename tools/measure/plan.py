@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+PORTED = ("numba", "native")  # these run hand-written kernels
+TINY = Path(__file__).with_name("ports")
+TINY_STEPS = 200
+
 
 @dataclass(frozen=True)
 class Case:
@@ -36,13 +40,25 @@ class Case:
         """The limit on CPU threads, or 0 for none."""
         return int(self.settings.get("threads", 0))
 
-    def spec(self) -> dict[str, Any]:
-        """The workload file with this case's sizes, precision and settings."""
+    def spec(self, transfer: str) -> dict[str, Any]:
+        """The workload file with this case's sizes and settings. A port takes only its inputs."""
         spec: dict[str, Any] = json.loads((self.folder / self.workload).read_text("utf-8"))
         for pair in self.sizes.split():
             name, value = pair.split("=")
             spec["params"][name] = json.loads(value)
-        return spec | {"precision": self.precision} | self.settings
+        pattern, _, pinned = transfer.partition("+")
+        return spec | {
+            "precision": self.precision,
+            "runtime": "numpy" if self.runtime in PORTED else self.runtime,
+            "transfer": {"pattern": pattern, "pinned": bool(pinned)}
+            | self.settings.get("transfer", {}),
+        }
+
+    def tiny(self) -> "Case":
+        """The smallest possible stage, in this case's runtime."""
+        return Case(
+            TINY, "add.json", f"steps={TINY_STEPS}", "fp64", self.runtime, ("resident",), ""
+        )
 
 
 def read_plan(folder: Path) -> list[Case]:

@@ -1,23 +1,27 @@
 """The processes that run cases. Each serves one runtime, so no two thread pools ever compete."""
 
 import gc
-import os
 import signal
+import statistics
 import time
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from .plan import Case
+import numpy as np
+from gpuadvise_python.runner import inputs, timing
+from gpuadvise_python.runner.job import Runner
+
+from . import handwritten, scripts, variants
+from .plan import PORTED, TINY_STEPS, Case
 from .results import Results
 
-if TYPE_CHECKING:
-    from .runtimes import Side
-
 CASE_LIMIT = 30  # seconds, after which the process is ended and the case is lost
-MMAP_THRESHOLD_LIMIT = 32 << 20
-THREAD_VARIABLES = ("OMP", "MKL", "OPENBLAS", "NUMBA")
+LEAST_RUNS = 3
+PATIENCE = 2.0  # seconds after which a slow job gets no further run
+SAMPLE = 512
+TOLERANCE = 0.02
 
 
 @dataclass(frozen=True)
@@ -25,81 +29,113 @@ class Options:
     """What all workers of a run share. Without a `gpu` name the CPU plays both sides."""
 
     out: Path
-    cache: Path
+    program: Path
+    scripts: Path
     cpu: str
     gpu: str
     seconds: float
 
 
-def prepare(case: Case, options: Options, threads: int) -> tuple["Side", "Side"]:
-    """Sets the environment, which the libraries read as they load, and then loads them."""
-    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-        os.environ.pop(name, None)
-    os.environ.update(
-        XLA_PYTHON_CLIENT_PREALLOCATE="false",
-        JAX_COMPILATION_CACHE_DIR=str(options.cache / "jax"),
-        JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS="0",
-        JAX_PERSISTENT_CACHE_MIN_ENTRY_SIZE_BYTES="-1",
-        CUPY_CACHE_DIR=str(options.cache / "cupy"),
-        NUMBA_CACHE_DIR=str(options.cache / "numba"),
-    )
-    if threads:
-        os.environ.update({f"{name}_NUM_THREADS": str(threads) for name in THREAD_VARIABLES})
-        os.environ["PJRT_NPROC"] = str(threads)
-    warnings.simplefilter("ignore")
-    from .runtimes import open_sides
+def make_runner(case: Case, transfer: str | None, options: Options) -> Runner:
+    """That of the GPU version under a transfer, or with none that of the CPU version."""
+    chosen = transfer or case.transfers[0]
+    job = scripts.load_job(scripts.write_script(case, chosen, options.program, options.scripts))
+    if case.runtime in PORTED:
+        job = handwritten.ported(job, Path(case.workload).stem, case.runtime, case.spec(chosen))
+    if case.settings.get("loop") == "compiled":
+        job = variants.with_compiled_loop(job)
+    if not options.gpu:
+        library = job.gpu.runtime
+        on_cpu: Any = lambda gpu, *rest: library(False, *rest)  # noqa: E731
+        job = job._replace(gpu=job.gpu._replace(runtime=on_cpu), pinned=False, overlap=False)
+    inputs.RANDOM.bit_generator.state = np.random.default_rng(0).bit_generator.state
+    card = case.settings.get("gpu", {})
+    if transfer and "memory" in card:
+        return variants.StreamedRunner(job, card["memory"] - card["context_memory"])
+    return Runner(job, gpu=bool(transfer))
 
-    sides = open_sides(case.runtime, options.cache, gpu=bool(options.gpu))
-    # glibc raises its mmap threshold to the largest block yet freed. Starting at the limit, as in
-    # any long-running program, keeps a time from depending on the cases before it.
-    bytearray(MMAP_THRESHOLD_LIMIT - (1 << 16))
-    gc.freeze()
-    return sides
+
+def sample_of(array: Any) -> Any:
+    """The magnitudes of evenly spread elements: factors may differ in sign."""
+    picked = array.flat[np.linspace(0, array.size - 1, min(SAMPLE, array.size)).astype(int)]
+    return np.abs(picked.astype(np.complex128))
+
+
+def time_side(runner: Runner, side: str, seconds: float) -> tuple[dict[str, Any], list[Any]]:
+    """A side's columns of a timings file, and a sample of each output."""
+    first_run, outputs = timing.warm_up(runner, np.inf)
+    samples = [sample_of(output) for output in outputs.values()]
+    del outputs
+    times = timing.repeat_runs(runner, np.inf, LEAST_RUNS, PATIENCE, seconds)
+    figures = {"seconds": statistics.median(times), "runs": len(times), "first_run": first_run}
+    return {f"{side}_{name}": value for name, value in figures.items()}, samples
+
+
+def restart_peak(case: Case, options: Options) -> Any:
+    """Gives the GPU's cached memory back. The result tells PyTorch's peak since."""
+    if options.gpu and case.runtime == "numpy":
+        import cupy
+
+        cupy.get_default_memory_pool().free_all_blocks()
+    if not options.gpu or case.runtime != "pytorch":
+        return lambda: None
+    import torch
+
+    torch.cuda.synchronize()
+    torch._C._cuda_clearCublasWorkspaces()  # which would count against every later case
+    torch.cuda.empty_cache()
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    return lambda: torch.cuda.max_memory_allocated() - before
+
+
+def measure_case(case: Case, options: Options) -> list[str]:
+    """Writes a row for each transfer of the case, and returns what looks wrong."""
+    cpu, expected = time_side(make_runner(case, None, options), "cpu", options.seconds)
+    doubts = [] if all(np.isfinite(x).all() for x in expected) else ["the outputs are not finite"]
+    for transfer in case.transfers:
+        gc.collect()  # a runner and its runtimes refer to each other
+        peak = restart_peak(case, options)
+        gpu, got = time_side(make_runner(case, transfer, options), "gpu", options.seconds)
+        if any(
+            np.linalg.norm(a - b) > TOLERANCE * np.linalg.norm(a) for a, b in zip(expected, got)
+        ):
+            doubts.append(f"the outputs differ under {transfer}")
+        row = {"transfer": transfer, "cpu": options.cpu, "gpu": options.gpu}
+        Results(options.out).add_timing(case, {**row, **cpu, **gpu, "gpu_peak_bytes": peak()})
+    return doubts
+
+
+def tiny_operator(case: Case, transfer: str | None, options: Options) -> float:
+    """The seconds of a stage that adds two arrays of eight elements, run back to back."""
+    runner = make_runner(case.tiny(), transfer, options)
+    return float(statistics.median(timing.repeat_runs(runner, np.inf, 7, PATIENCE, 0))) / TINY_STEPS
 
 
 def warm(cases: list[Case], options: Options) -> None:
     """Runs each case once, only to fill the on-disk caches of compiled kernels."""
-    cpu, gpu = prepare(cases[0], options, cases[0].threads)
-    from .jobs import Transfer
-    from .runtimes import transfer_of
-
+    warnings.simplefilter("ignore")
     for case in cases:
         try:
             if case.runtime not in ("numpy", "pytorch"):
-                cpu.job(case, Transfer()).run()
-            gpu.job(case, transfer_of(case, case.transfers[0])).run()
+                make_runner(case, None, options).run()
+            make_runner(case, case.transfers[0], options).run()
         except Exception as error:  # the timed run reports it again, in the journal
             print(f"{case.key}: {error!r}"[:300], flush=True)
-
-
-def measure_case(case: Case, sides: tuple["Side", "Side"], options: Options) -> list[str]:
-    """Writes a row for each transfer of the case, and returns what looks wrong."""
-    from .jobs import Transfer
-    from .runtimes import transfer_of
-    from .stopwatch import time_job
-
-    cpu = time_job(sides[0].job(case, Transfer()), options.seconds, sample=True)
-    doubts = [] if cpu.finite else ["the outputs are not finite"]
-    for name in case.transfers:
-        # Fetching a large resident output would take longer than timing it.
-        sample = name != "resident" or cpu.first_run < options.seconds / 5
-        gpu = time_job(sides[1].job(case, transfer_of(case, name)), options.seconds, sample=sample)
-        if not cpu.agrees_with(gpu):
-            doubts.append(f"the outputs differ under {name}")
-        row = {"transfer": name, "cpu": options.cpu, "gpu": options.gpu}
-        figures = {"gpu_peak_bytes": sides[1].peak_memory(), **cpu.columns("cpu")}
-        Results(options.out).add_timing(case, {**row, **figures, **gpu.columns("gpu")})
-    return doubts
+        gc.collect()
 
 
 def measure(cases: list[Case], options: Options, stop_at: float) -> None:
     """Measures cases until the deadline. A failure that may have spoilt the GPU context ends it."""
-    results = Results(options.out)
-    sides = prepare(cases[0], options, cases[0].threads)
-    for device, side in zip(("cpu", "gpu"), sides, strict=True):
-        for name, seconds in side.overheads().items():
-            quantity = f"{cases[0].runtime}_{device}_{name}"
-            results.add_host_figure(quantity, cases[0].threads or "", seconds, "s")
+    warnings.simplefilter("ignore")
+    results, first = Results(options.out), cases[0]
+    for device, transfer in (("cpu", None), ("gpu", "resident")):
+        seconds = tiny_operator(first, transfer, options)
+        results.add_host_figure(
+            f"{first.runtime}_{device}_stage", first.threads or "", seconds, "s"
+        )
+    timing.settle()
+    gc.freeze()
     for case in cases:
         start = time.monotonic()
         if start > stop_at:
@@ -107,11 +143,11 @@ def measure(cases: list[Case], options: Options, stop_at: float) -> None:
         results.note(case)
         signal.alarm(CASE_LIMIT)
         try:
-            doubts = measure_case(case, sides, options)
+            doubts = measure_case(case, options)
             results.note(case, seconds=round(time.monotonic() - start, 2), doubts=doubts)
         except Exception as error:  # one failing case must not cost the rest of a long run
             results.note(case, error=repr(error)[:600])
             print(f"{case.key}: {error!r}"[:300], flush=True)
-            sides[1].overheads()  # raises where the context is lost, for a fresh process
-        gc.collect(1)
+            tiny_operator(first, "resident", options)  # raises where the context is lost
+        gc.collect()
     signal.alarm(0)

@@ -1,21 +1,10 @@
-// Parallel loops and memory, as OpenMP under a C++ compiler and as CUDA under nvcc.
+// The loops of the ports, as OpenMP under a C++ compiler and as CUDA under nvcc. Memory and
+// status() come from the runner's loops.cuh, which is included first.
 #pragma once
-
-#include <cstddef>
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
 
 #ifdef __CUDACC__
 
 #define BODY [=] __device__
-
-inline void check(cudaError_t status) {
-    if (status != cudaSuccess) {
-        std::fprintf(stderr, "CUDA: %s\n", cudaGetErrorString(status));
-        std::abort();
-    }
-}
 
 template <class Body> __global__ void each_kernel(int count, Body body) {
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -40,25 +29,6 @@ template <class Body> void for_grid(int rows, int columns, Body body) {
     grid_kernel<<<dim3((columns + 31) / 32, (rows + 7) / 8), dim3(32, 8)>>>(rows, columns, body);
 }
 
-extern "C" void* allocate(std::size_t bytes) {
-    void* memory = nullptr;
-    check(cudaMalloc(&memory, bytes));
-    return memory;
-}
-
-extern "C" void release(void* memory) {
-    check(cudaFree(memory));
-}
-
-extern "C" void copy_bytes(void* target, const void* source, std::size_t bytes) {
-    check(cudaMemcpy(target, source, bytes, cudaMemcpyDefault));
-}
-
-extern "C" void finish() {
-    check(cudaGetLastError());
-    check(cudaDeviceSynchronize());
-}
-
 #else
 
 #define BODY [=]
@@ -81,28 +51,15 @@ template <class Body> void for_grid(int rows, int columns, Body body) {
     }
 }
 
-extern "C" void* allocate(std::size_t bytes) {
-    constexpr std::size_t line = 64;
-    return std::aligned_alloc(line, (bytes + line - 1) / line * line);
-}
-
-extern "C" void release(void* memory) {
-    std::free(memory);
-}
-
-extern "C" void copy_bytes(void* target, const void* source, std::size_t bytes) {
-    std::memcpy(target, source, bytes);
-}
-
-extern "C" void finish() {}
-
 #endif
 
-/// Exports `NAME_fp64` and `NAME_fp32`, which run all iterations of the function template NAME.
+/// Exports `NAME_float64` and `NAME_float32`, which run all iterations of the function template
+/// NAME.
 #define EXPORT_AS(name, suffix, Real)                                                              \
-    extern "C" void name##_##suffix(void** buffers, const double* params, long iterations) {       \
+    extern "C" int name##_##suffix(void** buffers, const double* params, long iterations) {        \
         for (long iteration = 0; iteration < iterations; ++iteration) {                            \
             name(reinterpret_cast<Real**>(buffers), params);                                       \
         }                                                                                          \
+        return status();                                                                           \
     }
-#define EXPORT(name) EXPORT_AS(name, fp64, double) EXPORT_AS(name, fp32, float)
+#define EXPORT(name) EXPORT_AS(name, float64, double) EXPORT_AS(name, float32, float)

@@ -2,8 +2,7 @@
 
 import math
 
-from ..inputs import Array, Scalars
-from .registry import Buffers, Launch, columns, each, port, rows
+from .registry import Array, Buffers, Launch, Scalars, columns, each, port, rows
 
 
 def magnetic(ez: Array, hx: Array, hy: Array, n: int) -> None:

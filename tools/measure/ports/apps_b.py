@@ -2,8 +2,7 @@
 
 import math
 
-from ..inputs import Array, Scalars
-from .registry import Buffers, Launch, columns, each, port, rows
+from .registry import Array, Buffers, Launch, Scalars, columns, each, port, rows
 
 
 def react(u: Array, v: Array, next_u: Array, next_v: Array, n: int) -> None:

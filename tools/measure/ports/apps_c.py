@@ -2,8 +2,7 @@
 
 import math
 
-from ..inputs import Array, Scalars
-from .registry import Buffers, Launch, columns, each, port, rows
+from .registry import Array, Buffers, Launch, Scalars, columns, each, port, rows
 
 
 def accelerate(u: Array, v: Array, speed: Array, m: int) -> None:

@@ -2,8 +2,7 @@
 
 import math
 
-from ..inputs import Array, Scalars
-from .registry import Buffers, Launch, accumulate, columns, each, port, rows
+from .registry import Array, Buffers, Launch, Scalars, accumulate, columns, each, port, rows
 
 
 def add_kernel(x: Array, y: Array, z: Array) -> None:

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ..inputs import Array, Scalars
-
+Array = Any
+Scalars = dict[str, Any]
 Launch = Callable[..., None]  # launch(kernel, extent of its parallel loops, *arguments)
 Buffers = dict[str, Array]
 Iteration = Callable[[Launch, Buffers, Scalars], None]

@@ -10,7 +10,10 @@ RANDOM = np.random.default_rng(0)
 
 
 def uniform_array(shape: list[int], dtype: str) -> Any:
-    """Values from 0.1 to 1."""
+    """Values from 0.1 to 1, where every function is defined and none is subnormal."""
+    if dtype.startswith("complex"):
+        pairs = uniform_array([*shape, 2], "float32" if dtype == "complex64" else "float64")
+        return pairs.view(dtype).reshape(shape)
     drawn: Any = np.float64 if dtype == "float64" else np.float32
     array: Any = np.asarray(RANDOM.random(shape, drawn))
     array *= 0.9
@@ -25,7 +28,7 @@ def integer_array(shape: list[int], dtype: str, low: int, end: int) -> Any:
 def spd_array(shape: list[int], dtype: str) -> Any:
     """Symmetric and positive definite in the last two axes."""
     array = uniform_array(shape, dtype)
-    return (array + np.swapaxes(array, -1, -2)) / shape[-1] + np.eye(shape[-1], dtype=dtype)
+    return (array + np.swapaxes(array, -1, -2).conj()) / shape[-1] + np.eye(shape[-1], dtype=dtype)
 
 
 def sparse_array(shape: list[int], dtype: str, nonzeros: int, banded: bool) -> Any:

@@ -7,14 +7,14 @@ import math
 import os
 import subprocess
 import tempfile
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from job import Runtime
 
-SOURCE = ""
+from .runtime import Runtime
 
 
 class Buffer(NamedTuple):
@@ -26,20 +26,20 @@ class Buffer(NamedTuple):
 class Loops(Runtime):
     """Buffers are allocated once, as they are in hand-written loops."""
 
-    def __init__(self, gpu: bool, precision: str) -> None:
-        super().__init__(gpu, precision)
-        self.kept: dict[Any, Any] = {}
-        self.lane = 0
+    allocate: Callable[..., Buffer]
 
-    def once(self, key: Any, make: Callable[..., Any], *arguments: Any) -> Any:
-        if (key, self.lane) not in self.kept:
-            self.kept[key, self.lane] = make(*arguments)
-        return self.kept[key, self.lane]
-
-    def buffer(self, name: str, shape: tuple[int, ...], dtype: str, other: Any = None) -> Buffer:
-        """Where `other` is what this gave last time, two buffers take turns."""
+    def buffer(self, name: str, shape: tuple[int, ...], dtype: str, *inputs: Any) -> Buffer:
+        """Where what this gave last time is now an input, buffers take turns."""
         buffer = self.once((name, shape, dtype), self.allocate, shape, dtype)
-        return self.buffer(name + "'", shape, dtype) if buffer is other else buffer
+        taken = any(buffer is other for other in inputs)
+        return self.buffer(name + "'", shape, dtype, *inputs) if taken else buffer
+
+    def read(self, x: Any) -> Any:
+        return super().read(self.get(x, "read") if isinstance(x, Buffer) else x)
+
+    def number(self, x: Any, name: str, dtype: str) -> Buffer:
+        """A number that the host has worked out, for a loop."""
+        return self.put(np.array(x, dtype), name)
 
     def expect(self, buffer: Buffer, shape: tuple[int, ...], dtype: str) -> None:
         if buffer.shape != shape or buffer.dtype != dtype:
@@ -50,37 +50,48 @@ class Loops(Runtime):
 
         def make() -> Any:
             array = np.zeros(buffer.shape, buffer.dtype)
-            array = self.pin(array)  # only: pinned
-            return array
+            return self.pin(array) if self.pinned else array
 
         return self.once(("host", name, buffer.shape, buffer.dtype), make)
 
 
 class Native(Loops):
-    """Compiles SOURCE: with $CXX and OpenMP for the CPU, and with nvcc for the GPU."""
+    """Compiles the source: with $CXX and OpenMP for the CPU, and with nvcc for the GPU."""
 
-    def __init__(self, gpu: bool, precision: str) -> None:
-        super().__init__(gpu, precision)
-        command = [os.environ.get("CXX", "c++"), "-march=native", "-ffast-math", "-fopenmp"]
-        if gpu:
-            command = ["nvcc", "-x", "cu", "-arch=native", "--extended-lambda", "-Xcompiler"]
-        command += ["-fPIC", "-O3", "-std=c++17", "-shared", "stages.cpp", "-o", "stages.so"]
+    def load(self) -> None:
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "stages.cpp").write_text(SOURCE)
-            subprocess.run(command, cwd=folder, check=True)
+            self.build(self.source, Path(folder, "stages.so"))
             self.library = ctypes.CDLL(str(Path(folder, "stages.so")))
+
+    def build(self, source: str, target: Path) -> None:
+        command = [os.environ.get("CXX", "c++"), "-march=native", "-ffast-math", "-fopenmp"]
+        if self.gpu:
+            command = ["nvcc", "-x", "cu", "-arch=native", "--extended-lambda", "-Xcompiler"]
+        target.with_suffix(".cpp").write_text(source)
+        command += [
+            "-fPIC",
+            "-O3",
+            "-std=c++17",
+            "-shared",
+            f"{target.stem}.cpp",
+            "-o",
+            target.name,
+        ]
+        subprocess.run(command, cwd=target.parent, check=True)
 
     def call(self, name: str, *arguments: Any) -> None:
         error = getattr(self.library, name)(*arguments)
         if error:
             raise RuntimeError(f"CUDA error {error} in {name}")
 
-    def launch(self, name: str, batch: int, *buffers: Buffer) -> None:
-        self.call(name, ctypes.c_long(batch), *[buffer.data for buffer in buffers])
+    def launch(self, name: str, *buffers: Buffer) -> None:
+        self.call(name, *[buffer.data for buffer in buffers])
 
     def reserve(self, size: int, pinned: bool) -> Any:
         address = ctypes.c_void_p()
         self.call("reserve", ctypes.byref(address), ctypes.c_long(size), pinned)
+        if not pinned:
+            weakref.finalize(address, self.library.release, ctypes.c_void_p(address.value))
         return address
 
     def allocate(self, shape: tuple[int, ...], dtype: str) -> Buffer:
@@ -125,12 +136,11 @@ class Native(Loops):
 class Numba(Loops):
     """Compiles each loop: to threads on the CPU, and with numba.cuda for the GPU."""
 
-    def __init__(self, gpu: bool, precision: str) -> None:
+    def load(self) -> None:
         import numba
 
-        super().__init__(gpu, precision)
         self.numba, self.threads = numba, numba.get_num_threads()
-        if gpu:
+        if self.gpu:
             vars(np).setdefault("row_stack", np.vstack)  # numba-cuda needs it; NumPy 2.5 has none
             from numba import cuda
 
@@ -234,9 +244,6 @@ class Numba(Loops):
         pinned = self.cuda.pinned_array(array.size, array.dtype).reshape(array.shape)
         pinned[...] = array
         return pinned
-
-    def use_stream(self, number: int) -> None:
-        self.lane = number
 
 
 def read_part(row: int, column: int, row_step: int, column_step: int, parts: Any) -> Any:

@@ -13,9 +13,34 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from job import Job, Runner
 
-from machine import describe_cpu, describe_gpu
+from .job import Job, Runner
+from .machine import describe_cpu, describe_gpu
+
+
+def settle() -> None:
+    """Until glibc has freed a large block, as in any real program, it maps temporaries afresh."""
+    bytearray(2**25 - 2**16)
+    np.seterr(all="ignore")
+
+
+def warm_up(runner: Runner, most: float) -> tuple[float, dict[str, Any]]:
+    """The seconds of a first run, which compiles the code, and its outputs."""
+    start = time.perf_counter()
+    runner.run(most, keep=True)
+    seconds = time.perf_counter() - start
+    outputs = runner.outputs().items()
+    return seconds, {name: x.data if hasattr(x, "nnz") else np.asarray(x) for name, x in outputs}
+
+
+def repeat_runs(runner: Runner, most: float, least: int, patience: float, enough: float) -> Any:
+    """Up to 200 runs: `least` of them within `patience` seconds, and more within `enough`."""
+    start, times = time.perf_counter(), [runner.run(most)]
+    while len(times) < 200:
+        if time.perf_counter() - start >= (patience if len(times) < least else enough):
+            break
+        times.append(runner.run(most))
+    return times
 
 
 def measure(runner: Runner, budget: float) -> dict[str, Any]:
@@ -25,9 +50,8 @@ def measure(runner: Runner, budget: float) -> dict[str, Any]:
         start = time.perf_counter()
         return runner.run(most), time.perf_counter() - start
 
-    _, warm_up = timed(1)
-    outputs = [np.asarray(runner.fetch(None, name)) for name in runner.job.outputs]
-    finite = all(bool(np.isfinite(output).all()) for output in outputs)
+    first_run, outputs = warm_up(runner, 1)
+    finite = all(bool(np.isfinite(output).all()) for output in outputs.values())
     del outputs
     most = 2.0
     seconds, spent = timed(most)
@@ -35,8 +59,8 @@ def measure(runner: Runner, budget: float) -> dict[str, Any]:
         most = math.inf if seconds < budget / 8 else 2 * most
         seconds, spent = timed(most)
     sampled, times = runner.sampled, [seconds]
-    while len(times) < 200 and spent * len(times) < budget / (2 if len(times) < 5 else 20):
-        times.append(timed(most)[0])
+    if spent < budget / 2:
+        times += repeat_runs(runner, most, 4, budget / 2 - spent, budget / 20)
 
     runner.stage_times = {}
     for _ in range(5 if spent < budget / 20 else 1):
@@ -48,7 +72,7 @@ def measure(runner: Runner, budget: float) -> dict[str, Any]:
         "runs": len(times),
         "sampled": sampled,
         "finite": finite,
-        "warm_up_seconds": warm_up,
+        "warm_up_seconds": first_run,
         "stages": {name: statistics.median(t) for name, t in runner.stage_times.items()},
     }
 
@@ -56,9 +80,10 @@ def measure(runner: Runner, budget: float) -> dict[str, Any]:
 def add_side(record: dict[str, Any], side: str, result: dict[str, Any]) -> None:
     record[f"{side}_seconds"] = result.pop("seconds")
     record["sampled"] |= result["sampled"]
+    stages = result.pop("stages")
+    record.setdefault("stages", [{"name": name} for name in stages])
     for stage in record["stages"]:
-        stage[f"{side}_seconds"] = result["stages"][stage["name"]]
-    del result["stages"]
+        stage[f"{side}_seconds"] = stages[stage["name"]]
     record[side] = result
     how = "scaled up from a sample" if result["sampled"] else "whole"
     print(f"{side.upper()} {record[f'{side}_seconds']:.3g} s ({how}, {result['runs']} runs)")
@@ -73,12 +98,14 @@ def main(
     parser.add_argument("--out", type=Path, default="measured.json", help="default: %(default)s")
     parser.add_argument("--seconds", type=float, default=10, help="rough limit for each side")
     parser.add_argument("--cpu-only", action="store_true", help="leave the GPU alone")
+    parser.add_argument("--force", action="store_true", help="replace any file at --out")
     options = parser.parse_args()
     if not options.out.resolve().parent.is_dir() or options.out.is_dir():
         parser.error(f"cannot write {options.out}")
-    np.seterr(all="ignore")
-    # Until glibc has freed a large block, as in any real program, it maps temporaries afresh.
-    bytearray(2**25 - 2**16)
+    before = options.out.read_bytes() if options.out.is_file() else b""
+    if before.strip() and b'"warm_up_seconds"' not in before and not options.force:
+        parser.error(f"{options.out} is not a script's measurement: use another --out, or --force")
+    settle()
 
     cpu = describe_cpu()
     machine = {"cpu": cpu, "threads": min(threads or math.inf, cpu["threads"])}
@@ -86,7 +113,6 @@ def main(
     if busy:
         print("This machine is busy, so the times will be too long.")
     record: dict[str, Any] = {"version": 1, "sampled": False, "busy": busy, "left_out": left_out}
-    record["stages"] = [{"name": stage.name} for stage in job.cpu.stages]
     failure = ""
     try:
         if least_bytes > cpu.get("memory", math.inf):

@@ -155,6 +155,9 @@ Value batch_norm(const Arguments& arguments) {
     if (!arguments.flag("training")) {
         return Value::of(loop(arguments.site, {x}, x.shape, x.dtype, Function::arithmetic, 2));
     }
+    if (arguments.site.runs() == Library::torch) { // a sweep each for mean, variance and result
+        return Value::of(totals(arguments.site, {x, x}, x.shape[1], x.shape, x.dtype, 3));
+    }
     std::vector<bool> axes(x.rank(), true);
     axes[1] = false;
     return normalised(arguments, x, axes, true);

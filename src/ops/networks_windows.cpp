@@ -147,7 +147,9 @@ Value convolution_backward(const Arguments& arguments) {
     std::vector<Value> results;
     for (const Tensor* target : {&image, &weights}) {
         if (wanted[target == &image ? 0 : 1].number != 0) {
-            Work work = convolution_work(gradient.dtype, target->elements(), weights.shape[1],
+            const double columns =
+                std::min(weights.shape[1], weights.shape[target == &image ? 1 : 0]);
+            Work work = convolution_work(gradient.dtype, target->elements(), columns,
                                          products / std::max(1.0, target->elements()));
             work.small_window = is_three_by_three(weights) && image.rank() == 4 &&
                                 image.shape[1] == weights.shape[1] &&

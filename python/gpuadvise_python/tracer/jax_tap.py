@@ -44,6 +44,8 @@ def install(recorder: Recorder) -> None:
     recorder.on_start.append(tap.finish)
     recorder.on_stop.append(tap.finish)
     if recorder.tracing:
+        # Each computation is waited for anyway, and handing it to a thread would only add to it.
+        jax.config.update("jax_cpu_enable_async_dispatch", False)  # type: ignore[no-untyped-call]
         replace(pjit, "_infer_params", tap.arrive)
         replace(pjit, "_get_fastpath_data", tap.leave)
         array._value = property(lambda self, usual=array._value.fget: tap.read(usual, self))
@@ -58,7 +60,7 @@ class Computation:
         self.recorder, self.name = recorder, name
         self.runs = 0
         self.scratch: int | None = None
-        self.counter: Any = None
+        self.counters: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
         self.counts: dict[jax_trips.Path, list[int]] = {}
         try:
             self.code = Code(jaxpr)
@@ -78,8 +80,9 @@ class Computation:
             return
         try:
             with self.recorder.start_up():
-                self.counter = self.counter or jax_trips.counter(jaxpr, list(self.counts))
-                found = jax.device_get(self.counter(*arguments))
+                if jaxpr not in self.counters:  # one of the same text may have other constants
+                    self.counters[jaxpr] = jax_trips.counter(jaxpr, list(self.counts))
+                found = jax.device_get(self.counters[jaxpr](*arguments))
         except Exception as error:
             self.counts = {}
             self.recorder.note(
@@ -98,6 +101,7 @@ class Jax:
     def __init__(self, recorder: Recorder, array: type, is_eager: Callable[[], bool]) -> None:
         self.recorder, self.array, self.is_eager = recorder, array, is_eager
         self.by_jaxpr: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
+        self.executables: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
         self.by_text: dict[str, Computation | None] = {}
         self.compiling = False
         self.arrived = False
@@ -173,9 +177,7 @@ class Jax:
             self.recorder.skip()
 
     def execute(self, original: Original, *arguments: Any) -> Any:
-        if self.compiling:
-            self.compiling = False
-            self.recorder.leave_start_up()
+        self.end_compiling()
         self.has_run, self.began = True, perf_counter()
         return original(*arguments)
 
@@ -185,40 +187,55 @@ class Jax:
         if tapped and not self.arrived:
             recorder.begin(SLOW_PATH)
         self.arrived = False
-        again = False
-        if jaxpr not in self.by_jaxpr:
+        is_new, again = jaxpr not in self.by_jaxpr, False
+        if is_new:
             with recorder.start_up():
-                # A loop outside jit, with a new closure each time, is compiled each time.
-                text = f"{params['name']} {jaxpr}"
-                again = text in self.by_text and params["name"] in ("scan", "while", "cond")
-                if text not in self.by_text:
-                    made = (
-                        Computation(recorder, jaxpr, params["name"]) if recorder.tracing else None
-                    )
-                    self.by_text[text] = made
-                self.by_jaxpr[jaxpr] = self.by_text[text]
-            self.compiling = not again
-        else:
-            self.compiling = not recorder.tracing  # the plain run comes here only to compile
-        compiling, computation = self.compiling, self.by_jaxpr[jaxpr]
+                again = self.meet(jaxpr, params["name"])
+        computation = self.by_jaxpr[jaxpr]
         if tapped:
-            self.compiling = False
             computation.count(jaxpr, arguments)  # first, as the call may take over its operands
             reads = self.operands(jaxpr, arguments)
-        self.compiling, entered = compiling, perf_counter()
-        if compiling:
-            recorder.enter_start_up()
-        try:
-            outcome = original(*arguments, **params)
-        finally:
-            if self.compiling:
-                self.compiling = False
-                recorder.leave_start_up()
+        entered = perf_counter()
+        settings = params["name"], params["donated_invars"], params["keep_unused"]
+        known = self.executables.get(jaxpr)
+        if known is not None and known[0] == settings:
+            outcome = known[1].unsafe_call(*arguments), *known[1:]
+        else:
+            # The plain run has its fast path, and comes here only to compile.
+            compiles = (is_new or not recorder.tracing) and not again
+            outcome = self.compiled(compiles, original, arguments, params)
+            if computation and jax.device_count() == 1 and not outcome[-1]:
+                self.executables[jaxpr] = settings, *outcome[1:]
         if tapped:
             if again:
                 recorder.on_host(f"compiling {params['name']} again", self.began - entered)
             self.record(computation, reads, *outcome[:2])
         return outcome
+
+    def meet(self, jaxpr: Any, name: str) -> bool:
+        """Gives whether it is a loop outside jit, whose new closure is compiled at every call."""
+        text = f"{name} {jaxpr}"
+        met = text in self.by_text
+        if not met:
+            tracing = self.recorder.tracing
+            self.by_text[text] = Computation(self.recorder, jaxpr, name) if tracing else None
+        self.by_jaxpr[jaxpr] = self.by_text[text]
+        return met and name in ("scan", "while", "cond")
+
+    def compiled(self, is_start_up: bool, original: Original, arguments: Any, params: Any) -> Any:
+        """Start-up lasts until the executable is called."""
+        self.compiling = is_start_up
+        if is_start_up:
+            self.recorder.enter_start_up()
+        try:
+            return original(*arguments, **params)
+        finally:
+            self.end_compiling()
+
+    def end_compiling(self) -> None:
+        if self.compiling:
+            self.compiling = False
+            self.recorder.leave_start_up()
 
     def record(self, computation: Computation, reads: Any, results: Any, executable: Any) -> None:
         owners = [owner for owner in map(self.owner, results) if owner is not None]

@@ -158,17 +158,21 @@ CODE = by_name({
     "native_layer_norm_backward": "aten.reduction('{name}', {grad_out}, {input}, over={row}, "
     "each=2); ?aten.reduction('weights', {grad_out}, {input}, result={mean})",
     "native_batch_norm_backward": "?aten.reduction('{name}', {grad_out}, {input}, {grad_out}, "
-    "{input}, over={channel}, each=6)",
+    "{input}, over={channel}, each=8)",
     "native_group_norm_backward": "aten.reduction('{name}', {grad_out}, {input}, result={mean}, "
     "helpers=3); ?aten.elementwise('{name}', {grad_out}, {input})",
     "convolution_backward": "?aten.convolution_backward({grad_output}, {input}, {weight}, "
     "{output_mask}, {transposed})",
-    "max_pool2d_with_indices max_pool3d_with_indices": "aten.elementwise('max_pool', {self}, "
+    "max_pool2d_with_indices max_pool3d_with_indices": "?aten.elementwise('max_pool', {self}, "
     "result=({out}, {out1}), each={window})",
     "max_pool2d_with_indices_backward max_pool3d_with_indices_backward": ZEROS
     + "; aten.elementwise('{name}', {grad_output}, {indices}, result={out}, each=20)",
     "avg_pool2d_backward avg_pool3d_backward": "aten.elementwise('{name}', {grad_output}, "
-    "result={out}, like='divide', each=30)",
+    "result={out}, like='divide', each=70)",
+    "upsample_bilinear2d upsample_bicubic2d upsample_trilinear3d": "aten.elementwise('{name}', "
+    "{self}, result={out}, like='divide', each=80)",
+    "upsample_bilinear2d_backward upsample_bicubic2d_backward upsample_trilinear3d_backward": ZEROS
+    + "; ?aten.elementwise('{name}', {grad_output}, like='divide', each=40)",
     "nll_loss_forward nll_loss2d_forward": "?F.nll_loss({self}, {target})",
     "nll_loss_backward nll_loss2d_backward": ZEROS + "; aten.scattered({out}, 1, {target})",
     "mse_loss smooth_l1_loss huber_loss soft_margin_loss": "?F.mse_loss({self}, {target})",
@@ -291,7 +295,7 @@ class Operation:
         names |= {"name": self.name, "scalar": repr(Type(first.dtype, ()))}
         if first.shape:
             dim = self.given.get("dim")
-            names["row"] = str(first.shape[dim if isinstance(dim, int) else -1])
+            names["row"] = str(first.shape[dim % len(first.shape) if isinstance(dim, int) else -1])
             names["channel"] = str(first.size // max(1, first.shape[min(1, len(first.shape) - 1)]))
         names.setdefault("row", "1")
         if "kernel_size" in self.given:

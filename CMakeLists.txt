@@ -15,7 +15,7 @@ include(cmake/embed_profiles.cmake)
 include(cmake/embed_python.cmake)
 
 add_library(gpuadvise_library STATIC ${library_sources} ${embedded_profiles}
-  ${embedded_python} ${utf8proc_objects})
+  ${embedded_python} ${fmt_sources} ${utf8proc_objects})
 add_library(gpuadvise::gpuadvise ALIAS gpuadvise_library)
 set_target_properties(gpuadvise_library PROPERTIES OUTPUT_NAME gpuadvise EXPORT_NAME gpuadvise)
 target_compile_features(gpuadvise_library PUBLIC cxx_std_20)
@@ -30,14 +30,23 @@ target_link_libraries(gpuadvise_library PRIVATE
   $<BUILD_INTERFACE:gpuadvise_hwloc>
   Iconv::Iconv Threads::Threads ${CMAKE_DL_LIBS})
 gpuadvise_configure(gpuadvise_library)
+gpuadvise_precompile(gpuadvise_library)
+# Most of a first build is optimisation, so only what each trial of a search runs gets all of it.
+gpuadvise_optimise(gpuadvise_library -O1 advice core ops profiles sweep syntax workload)
+gpuadvise_optimise(gpuadvise_library -Og decision emit machine render report trace)
 # What calibration times must run at full speed in every kind of build.
-set_source_files_properties(src/machine/kernels.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+set_source_files_properties(src/machine/kernels.cpp PROPERTIES
+  COMPILE_OPTIONS "-O2;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
 
 # The program.
 gpuadvise_add_program(gpuadvise ${cli_sources})
 target_link_libraries(gpuadvise PRIVATE CLI11::CLI11)
+gpuadvise_optimise(gpuadvise -O1 cli)
 
-if(PROJECT_IS_TOP_LEVEL)
+if(SKBUILD)
+  set_target_properties(gpuadvise PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS gpuadvise DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
+elseif(PROJECT_IS_TOP_LEVEL)
   include(cmake/extras.cmake)
   include(cmake/install.cmake)
   if(BUILD_TESTING)

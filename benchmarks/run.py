@@ -149,6 +149,17 @@ def long_batched_workload(bench: Bench) -> Iterator[Row]:
     yield Row("The same in batches, with a short last one", str(cost), "5 s", cost.seconds <= 5)
 
 
+def long_trace(bench: Bench) -> Iterator[Row]:
+    forms = ("x = np.tanh(x @ w) + {}", "x = x * np.exp(-x * {})", "s = float(x.sum()) + {}")
+    lines = ["import numpy as np", "x = w = np.ones((256, 256))", "for _ in range(20):"]
+    lines += ["    " + forms[i % len(forms)].format(i) for i in range(200)]
+    script, job = bench.scratch / "long.py", str(bench.scratch / "long.json")
+    script.write_text("\n".join(lines))
+    output_of(bench.program, "trace", "-o", job, "--", sys.executable, script)
+    (cost,) = bench.costs(20, [bench.program, job, "--gpu", "L4", "--full"])
+    yield Row("A trace of 200 lines, with all remedies", str(cost), "0.1 s", cost.seconds <= 0.1)
+
+
 def machine(build: Path) -> str:
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     cache = (build / "CMakeCache.txt").read_text()
@@ -174,8 +185,8 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(arguments.build.resolve(), Path(scratch), arguments.cpu_time)
-        rows = [*whole_runs(bench), *searches(bench), *long_workloads(bench)]
-        rows += long_batched_workload(bench)
+        rows = [*whole_runs(bench), *searches(bench), *long_trace(bench)]
+        rows += [*long_workloads(bench), *long_batched_workload(bench)]
     clock = "CPU time" if arguments.cpu_time else "Elapsed time"
     lines = ["| What | Measured | Target |", "|---|---|---|", *map(str, rows), ""]
     table = "\n".join([*lines, f"{clock} on {machine(bench.build)}.", ""])

@@ -32,6 +32,12 @@ endfunction()
 
 find_package(Threads REQUIRED)
 
+# The C++ libraries that Linux systems have compiled need libstdc++. Their headers still serve.
+set(only_headers OFF)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_CXX_FLAGS MATCHES "-stdlib=libc[+][+]")
+  set(only_headers ON)
+endif()
+
 find_package(CLI11 2.1 QUIET)
 if(NOT CLI11_FOUND)
   gpuadvise_fetch(cli11 CLIUtils/CLI11 v2.5.0)
@@ -46,10 +52,17 @@ find_package(fmt 9 QUIET)
 if(NOT fmt_FOUND)
   gpuadvise_fetch(fmt fmtlib/fmt 11.2.0 FMT_INSTALL=OFF)
 endif()
-if(GPUADVISE_STATIC OR NOT fmt_FOUND)
-  set(gpuadvise_fmt fmt::fmt-header-only)
-else()
+set(fmt_sources "")
+if(fmt_FOUND AND NOT GPUADVISE_STATIC AND NOT only_headers)
   set(gpuadvise_fmt fmt::fmt)
+elseif(fmt_VERSION MATCHES "^9[.]")
+  add_library(gpuadvise_fmt9 INTERFACE)
+  target_include_directories(gpuadvise_fmt9 SYSTEM INTERFACE
+    $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+  set(gpuadvise_fmt gpuadvise_fmt9)
+  set(fmt_sources ${CMAKE_CURRENT_LIST_DIR}/fmt9.cpp)
+else()
+  set(gpuadvise_fmt fmt::fmt-header-only)
 endif()
 
 find_package(Iconv REQUIRED)

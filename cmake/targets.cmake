@@ -18,6 +18,23 @@ function(gpuadvise_unify target)
   endforeach()
 endfunction()
 
+# gpuadvise_optimise(TARGET LEVEL FOLDER...): a release optimises the units of these folders less.
+function(gpuadvise_optimise target level)
+  foreach(folder IN LISTS ARGN)
+    set_source_files_properties(
+      ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${folder}_cxx.cxx
+      PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:${level}>)
+  endforeach()
+endfunction()
+
+# The standard library is parsed once, unless a compiler cache is in use: it would then reuse nothing.
+function(gpuadvise_precompile target)
+  if(GPUADVISE_UNITY AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    target_precompile_headers(${target} PRIVATE <algorithm> <array> <cmath> <functional> <map>
+      <memory> <numeric> <optional> <set> <span> <string> <variant> <vector> <fmt/core.h>)
+  endif()
+endfunction()
+
 function(gpuadvise_configure target)
   # Fused multiply-adds round differently, so without contraction every machine gives one answer.
   target_compile_options(${target} PRIVATE -ffp-contract=off -ftree-vectorize

@@ -8,7 +8,8 @@ cores=$(getconf _NPROCESSORS_ONLN)
 build_packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libfmt-dev libhwloc-dev
     libhwy-dev libutf8proc-dev libfast-float-dev)
 # shellcheck disable=SC2034 # used by those that source this file
-test_packages=(catch2 librapidcheck-dev python3 python3-numpy python3-scipy python3-jsonschema git)
+test_packages=(catch2 librapidcheck-dev python3 python3-numpy python3-scipy python3-jsonschema git
+    procps)
 
 as_root() {
     if [ "$(id -u)" -eq 0 ]; then
@@ -39,6 +40,16 @@ install_packages() {
         as_root env DEBIAN_FRONTEND=noninteractive \
             apt-get install -y -qq --no-install-recommends "${missing[@]}"
     fi
+}
+
+# python_with MODULES: the first python3 in PATH may be a version manager's, which does not see
+# Debian's packages.
+python_with() {
+    local python=python3
+    if ! python3 -c "import $1" 2>/dev/null && [ -x /usr/bin/python3 ]; then
+        python=/usr/bin/python3
+    fi
+    "$python" -c 'import sys; print(sys.executable)'
 }
 
 # configure FOLDER [CMake options]: a new folder gets Ninja, and an old one keeps its generator.

@@ -226,9 +226,7 @@ Value Arguments::run(std::string_view body,
             more.push_back(std::move(entry));
         }
     }
-    if (site.caller == nullptr) {
-        site.fail(fmt::format("unknown function '{}'", name));
-    }
+
     return site.caller->run(site, body, std::move(more));
 }
 

@@ -29,16 +29,20 @@ std::vector<Value> operands_of(const Arguments& arguments,
     return operands;
 }
 
-Value as_asked(const Arguments& arguments, Value result) {
-    const DType dtype = arguments.dtype(result.tensor.dtype);
+/// Makes the last operation compute in another type.
+Value converted_to(const Site& site, Value result, DType dtype) {
     if (result.is_array() && dtype != result.tensor.dtype) {
-        Operation& operation = arguments.site.builder.last();
+        Operation& operation = site.builder.last();
         result.tensor.dtype = operation.dtype = dtype;
         operation.write_bytes = result.tensor.bytes();
-        arguments.site.builder.graph().buffers[operation.result].bytes =
+        site.builder.graph().buffers[operation.result].bytes =
             operation.write_bytes * operation.items;
     }
     return result;
+}
+
+Value as_asked(const Arguments& arguments, const Value& result) {
+    return converted_to(arguments.site, result, arguments.dtype(result.tensor.dtype));
 }
 
 Value pointwise(const Arguments& arguments) {
@@ -66,11 +70,29 @@ template <Operator Op> Value by_name(const Arguments& arguments) {
     }
     Value result = apply_operator(arguments.site, op, operands);
     result.typed = result.is_number() && (result.typed || arguments.site.module == "numpy");
-    return as_asked(arguments, std::move(result));
+    return as_asked(arguments, result);
+}
+
+/// JAX's rint() gives the default floating type for any integers.
+Value nearest_whole(const Arguments& arguments) {
+    const bool widens =
+        arguments.library == Library::jax && is_integral(arguments.first().tensor.dtype);
+    return widens ? converted_to(arguments.site, pointwise(arguments), arguments.site.precision)
+                  : pointwise(arguments);
+}
+
+Value wide_power(const Arguments& arguments) {
+    Value result = pointwise(arguments);
+    return arguments.library == Library::jax || arguments.given("dtype")
+               ? result
+               : converted_to(arguments.site, result, promote(result.tensor.dtype, DType::fp64));
 }
 
 Value rounded(const Arguments& arguments) {
     const Value& x = arguments.first();
+    if (x.is_array() && x.tensor.dtype == DType::boolean) {
+        arguments.site.fail("truth values cannot be rounded", "leave round() out");
+    }
     const Value* decimals = arguments.find("decimals");
     if (!arguments.given("decimals") || decimals == nullptr) {
         return pointwise(arguments);
@@ -104,6 +126,22 @@ Value chosen(const Arguments& arguments) {
     return elementwise(arguments.site, F::select, Gives::same, operands);
 }
 
+Value filled_where(const Arguments& arguments) {
+    const Value result = elementwise(arguments.site, F::select, Gives::same,
+                                     operands_of(arguments, {"mask", "value", "x"}));
+    return converted_to(arguments.site, result, arguments["x"].tensor.dtype);
+}
+
+/// F.relu(x, inplace=True), np.nan_to_num(x, copy=False)
+Value perhaps_in_place(const Arguments& arguments) {
+    const Value result = pointwise(arguments);
+    const bool in_place =
+        arguments.flag("inplace") || (arguments.given("copy") && !arguments.flag("copy"));
+    return in_place && result.is_array() && arguments.library != Library::jax
+               ? store_in(arguments.site, arguments.array("x"), result)
+               : result;
+}
+
 Value angle_of(const Arguments& arguments) {
     return is_complex(arguments.first().tensor.dtype)
                ? pointwise(arguments)
@@ -113,21 +151,25 @@ Value angle_of(const Arguments& arguments) {
 
 Value conjugated(const Arguments& arguments) {
     // Real arrays are their own conjugates. PyTorch only sets a flag on a complex one.
-    const bool lazy = arguments.library == Library::torch ||
-                      (arguments.site.method && !is_complex(arguments.first().tensor.dtype));
+    const bool real = !is_complex(arguments.first().tensor.dtype);
+    const bool lazy = arguments.library == Library::torch
+                          ? real || arguments.name != "conj_physical"
+                          : real && arguments.site.method;
     return lazy && arguments.first().is_array() ? as_view(arguments.site, arguments.array("x"))
                                                 : pointwise(arguments);
 }
 
 Value ufunc_outer(const Arguments& arguments) {
     Tensor left = arguments.array("x");
-    const Tensor right = arguments.array("y");
-    for (std::size_t axis = 0; axis < right.rank(); ++axis) {
+    const Value& given = arguments["y"];
+    const Value right = given.is_number() && arguments.library == Library::jax
+                            ? given
+                            : Value::of(arguments.array("y"));
+    for (std::size_t axis = 0; axis < right.tensor.rank(); ++axis) {
         left = with_axis(left, left.rank());
     }
     const std::string_view names = arguments.row.names;
-    return call(arguments.site, names.substr(3, names.find('.', 3) - 3),
-                {Value::of(left), Value::of(right)});
+    return call(arguments.site, names.substr(3, names.find('.', 3) - 3), {Value::of(left), right});
 }
 
 constexpr Row simple(std::string_view names, std::string_view signature, Gives gives = Gives::same,
@@ -181,34 +223,41 @@ constexpr std::array arithmetic_rows{
 
     simple("abs *abs *absolute", of_one, Gives::real),
     simple("fabs +fabs", of_one, Gives::floating).spelled("torch: torch.abs(x)"),
-    simple("square *square", of_one),
+    simple("square *square", of_one, Gives::numeric),
     simple("sign *sign torch.sgn", of_one),
     simple("floor *floor", of_one),
     simple("ceil *ceil", of_one),
     simple("trunc *trunc np.fix torch.fix", of_one),
     row("round *round +around", "x, decimals|ndigits=0, out=None", rounded)
         .spelled("torch: torch.round(x, decimals=decimals)"),
-    simple("rint +rint", of_one, Gives::floating).spelled("torch: torch.round(x)"),
-    simple("reciprocal *reciprocal", of_one, Gives::floating, F::divide),
-    simple("relu torch.relu F.relu jax.nn.relu", "x, inplace=False")
+    row("rint +rint", of_one, nearest_whole)
+        .costs(F::arithmetic, Gives::floating)
+        .spelled("torch: torch.round(x)"),
+    simple("np.reciprocal", of_one, Gives::numeric, F::divide).spelled("all: 1 / x"),
+    simple("reciprocal torch.reciprocal jnp.reciprocal", of_one, Gives::floating, F::divide)
+        .spelled("all: 1 / x"),
+    row("relu torch.relu F.relu jax.nn.relu", "x, inplace=False", perhaps_in_place)
         .spelled("numpy: np.maximum(x, 0); torch: torch.relu(x); jax: jax.nn.relu(x)"),
-    row("conj conjugate *conj +conjugate torch.conj_physical", of_one, conjugated),
+    row("conj conjugate *conj +conjugate torch.conj_physical", of_one, conjugated)
+        .costs(F::arithmetic, Gives::numeric),
     simple("maximum fmax *maximum *fmax", of_two)
         .spelled("torch: torch.maximum(torch.as_tensor(x), torch.as_tensor(y))"),
     simple("minimum fmin *minimum *fmin", of_two)
         .spelled("torch: torch.minimum(torch.as_tensor(x), torch.as_tensor(y))"),
-    simple("fmod *fmod", of_two, Gives::same, F::remainder),
+    simple("fmod *fmod", of_two, Gives::numeric, F::remainder),
     simple("copysign *copysign", of_two, Gives::floating),
-    simple("*heaviside", of_two, Gives::floating, F::arithmetic, 2),
+    simple("+heaviside", of_two, Gives::floating, F::arithmetic, 2),
+    simple("torch.heaviside", of_two, Gives::same, F::arithmetic, 2),
     row("clip clamp *clip torch.clamp", "x, min|a_min=None, max|a_max=None, out=None", clipped)
         .steps(4)
-        .spelled("all: $clip(x, min, max)"),
+        .spelled("torch: xp.clip(x, min, max); numpy jax: $clip(x, min, max)"),
     row("torch.clamp_min", "x, min", "maximum(x, min)"),
     row("torch.clamp_max", "x, max", "minimum(x, max)"),
     row("where *where", "condition, x|input, y|other", chosen).steps(1),
     row("Tensor.where", "x, condition, y|other", chosen).spelled("all: $where(condition, x, y)"),
     row("*where", "condition", "nonzero(condition)"),
-    row("torch.masked_fill", "x, mask, value", "where(mask, value, x)"),
+    row("torch.masked_fill", "x, mask, value", filled_where)
+        .spelled("numpy jax: $where(mask, value, x)"),
     row("+select", "condlist, choicelist, default=0",
         "for k in range(len(condlist)):\n    default = where(condlist[k], choicelist[k], default)\n"
         "return default"),
@@ -217,10 +266,10 @@ constexpr std::array arithmetic_rows{
         .fused(in_torch),
     row("torch.addcdiv", "x, tensor1, tensor2, *, value=1", "x + tensor1 / tensor2")
         .fused(in_torch),
-    row("*nan_to_num", "x, copy=True, nan=0.0, posinf=None, neginf=None",
-        "where(isfinite(x), x, 0)")
-        .torch("x, nan=0.0, posinf=None, neginf=None")
-        .fused(in_torch),
+    row("*nan_to_num", "x, copy=True, nan=0.0, posinf=None, neginf=None", perhaps_in_place)
+        .costs(F::arithmetic, Gives::same, 4)
+        .steps(15)
+        .torch("x, nan=0.0, posinf=None, neginf=None"),
     row("torch.complex lax.complex", "real, imag", "real + 1j * imag").fused(in_torch),
     row("torch.polar", "abs, angle", "abs * exp(1j * angle)").fused(in_torch),
 
@@ -228,9 +277,12 @@ constexpr std::array arithmetic_rows{
     simple("isfinite *isfinite", of_one, Gives::boolean),
     simple("isinf *isinf", of_one, Gives::boolean),
     simple("*signbit", of_one, Gives::boolean),
-    simple("logical_and *logical_and", of_two, Gives::boolean),
-    simple("logical_or *logical_or", of_two, Gives::boolean),
-    simple("*logical_xor", of_two, Gives::boolean),
+    simple("logical_and *logical_and", of_two, Gives::boolean)
+        .spelled("torch: torch.logical_and(torch.as_tensor(x), torch.as_tensor(y))"),
+    simple("logical_or *logical_or", of_two, Gives::boolean)
+        .spelled("torch: torch.logical_or(torch.as_tensor(x), torch.as_tensor(y))"),
+    simple("*logical_xor", of_two, Gives::boolean)
+        .spelled("torch: torch.logical_xor(torch.as_tensor(x), torch.as_tensor(y))"),
     simple("logical_not *logical_not", of_one, Gives::boolean),
     row("isclose *isclose", "a, b|other, rtol|rel_tol=1e-5, atol|abs_tol=1e-8, equal_nan=False",
         "abs(a - b) <= atol + rtol * abs(b)")
@@ -251,12 +303,14 @@ constexpr std::array maths_rows{
     maths("log1p *log1p scipy.special.log1p", F::log, 1.5),
     maths("scipy.special.logit torch.logit jsp.special.logit", F::log, 1.5),
     maths("scipy.special.xlogy torch.xlogy jsp.special.xlogy", F::log, 1.2, of_two),
-    maths("logaddexp *logaddexp", F::remainder, 2, of_two),
+    maths("logaddexp *logaddexp", F::remainder, 2, of_two)
+        .spelled("torch: torch.logaddexp(torch.as_tensor(x), torch.as_tensor(y))"),
     maths("sqrt *sqrt", F::sqrt),
     maths("rsqrt torch.rsqrt", F::sqrt, 1.5).spelled("numpy: 1 / np.sqrt(x); jax: lax.rsqrt(x)"),
     maths("cbrt +cbrt", F::arc).spelled("torch: torch.sign(x) * torch.abs(x) ** (1 / 3)"),
-    maths("hypot *hypot", F::remainder, 1, of_two),
-    maths("*float_power", F::power, 1, of_two),
+    maths("hypot *hypot", F::remainder, 1, of_two)
+        .spelled("torch: torch.hypot(torch.as_tensor(x), torch.as_tensor(y))"),
+    row("*float_power", of_two, wide_power).costs(F::power, Gives::floating),
     maths("sin *sin", F::trig),
     maths("cos *cos", F::trig),
     maths("tan *tan", F::arc),
@@ -270,7 +324,8 @@ constexpr std::array maths_rows{
     maths("arcsinh asinh *arcsinh *asinh", F::arc),
     maths("arccosh acosh *arccosh *acosh", F::arc),
     maths("arctanh atanh *arctanh *atanh", F::arc),
-    maths("arctan2 atan2 *arctan2 *atan2", F::arc, 2, of_two),
+    maths("arctan2 atan2 *arctan2 *atan2", F::arc, 2, of_two)
+        .spelled("torch: torch.atan2(torch.as_tensor(x), torch.as_tensor(y))"),
     row("angle *angle", "x, deg=False", angle_of).costs(F::arc, Gives::real).torch("x"),
     maths("deg2rad radians *deg2rad +radians", F::arithmetic),
     maths("rad2deg degrees *rad2deg +degrees", F::arithmetic),

@@ -147,6 +147,11 @@ Value opaque_subscript(const Site& site, const Value& base, std::span<const Valu
     if (lines.size() == 1) {
         return lines.front();
     }
+    DType common = DType::int64;
+    for (const Value& line : lines) {
+        common = is_integral(line.tensor.dtype) ? common : line.tensor.dtype;
+    }
+    std::ranges::for_each(lines, [&](Value& line) { line.tensor.dtype = common; });
     lines.push_back(Value::keyword("indexing", {.is = Value::Is::text, .text = "ij"}));
     lines.push_back(Value::keyword(base.text == "ogrid" ? "sparse" : "copy",
                                    Value::truth(base.text == "ogrid")));

@@ -84,8 +84,11 @@ Value steps_of(const Arguments& arguments) {
 /// `num` points of a formula.
 Value spaced(const Arguments& arguments) {
     const Site& site = arguments.site;
-    Shape shape = site.broadcast(arguments["start"].tensor.shape, arguments["stop"].tensor.shape);
-    shape.insert(shape.begin(), checked_sizes(arguments, "num").at(0));
+    if (arguments["start"].tensor.rank() + arguments["stop"].tensor.rank() > 0) {
+        site.fail(fmt::format("{}() is modelled between two numbers", arguments.name),
+                  "write start + (stop - start) * linspace(0, 1, n)[:, None]");
+    }
+    Shape shape = checked_sizes(arguments, "num");
     if (arguments.name == "rfftfreq") {
         shape[0] = std::floor(shape[0] / 2) + 1;
     }
@@ -218,7 +221,8 @@ constexpr std::array creation_rows{
     row("identity +identity", "N|n, dtype=None", identity_matrix)
         .spelled("numpy jax: $eye(N, dtype=result_dtype); torch: torch.eye(N, dtype=result_dtype, "
                  "device=xp.place)"),
-    row("+tri", "N, M=None, k=0, dtype=None", identity_matrix).steps(8),
+    row("np.tri", "N, M=None, k=0, dtype=None", identity_matrix).steps(8),
+    row("jnp.tri", "N, M=None, k=0, dtype='float32'", identity_matrix),
     row("arange *arange", "start, stop|end=None, step=1, dtype=None", steps_of)
         .spelled("numpy jax: $arange(start, stop, step, dtype=result_dtype); torch: torch.arange("
                  "*((0, start) if stop is None else (start, stop)), step, dtype=result_dtype, "

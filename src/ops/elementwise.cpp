@@ -1,6 +1,7 @@
 #include "ops/rules.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 // Broadcasting, the libraries' rules for types, and the operators.
@@ -54,7 +55,7 @@ Value raised(const Site& site, std::span<const Value> operands) {
     // NumPy's vector code hands a negative base over to a slow scalar routine.
     const bool whole = exponent == std::floor(exponent);
     const bool both_signs = operands.front().tensor.negatives && exponent != 0 && whole;
-    Value result = as(both_signs ? F::signed_power : F::power, Gives::same);
+    Value result = as(both_signs ? F::signed_power : F::power, Gives::numeric);
     site.builder.last().k = whole ? std::abs(exponent) : 0;
     return result;
 }
@@ -73,6 +74,7 @@ DType result_type(Gives gives, DType computed) {
         return DType::int64;
     case Gives::widened:
         return is_integral(computed) ? DType::int64 : computed;
+    case Gives::numeric:
     case Gives::same:
         break;
     }
@@ -80,8 +82,12 @@ DType result_type(Gives gives, DType computed) {
 }
 
 DType inexact(const Site& site, DType type) {
-    if (!is_integral(type) || site.types() == Library::numpy) {
-        return floating(type);
+    if (!is_integral(type)) {
+        return type;
+    }
+    if (site.types() == Library::numpy) { // SciPy has no fp16
+        return promote(floating(type),
+                       site.module.starts_with("scipy") ? DType::fp32 : DType::fp16);
     }
     if (site.types() == Library::torch) {
         return site.precision;
@@ -118,6 +124,10 @@ Value elementwise(const Site& site, Function function, Gives gives, std::span<co
     DType computed = computed_type(site, operands.subspan(chooses ? 1 : 0));
     if (gives == Gives::floating) {
         computed = function == F::divide ? mean_type(site, computed) : inexact(site, computed);
+    }
+    if (gives == Gives::numeric && computed == DType::boolean) { // truth values become integers
+        constexpr std::array least{DType::int8, DType::int64, DType::int32};
+        computed = least.at(static_cast<std::size_t>(site.types()));
     }
     if (arrays.empty()) {
         return unknown_number(result_type(gives, computed));
@@ -168,17 +178,17 @@ Value apply_operator(const Site& site, Operator op, std::span<const Value> opera
     }
     case Operator::floor_divide:
     case Operator::modulo:
-        return elementwise(site, F::remainder, Gives::same, operands,
+        return elementwise(site, F::remainder, Gives::numeric, operands,
                            op == Operator::modulo ? 1 : 1.5, op);
     case Operator::power:
         return raised(site, operands);
     default: {
         const bool compares = op >= Operator::less && op <= Operator::not_equal;
-        Value result = elementwise(site, F::arithmetic, compares ? Gives::boolean : Gives::same,
-                                   operands, 1, op);
-        const bool on_bits =
-            op == Operator::bit_xor || op == Operator::shift_left || op == Operator::shift_right;
-        if (on_bits && !is_integral(result.tensor.dtype)) {
+        const bool shifts = op == Operator::shift_left || op == Operator::shift_right;
+        const Gives usual = shifts ? Gives::numeric : Gives::same;
+        Value result =
+            elementwise(site, F::arithmetic, compares ? Gives::boolean : usual, operands, 1, op);
+        if ((shifts || op == Operator::bit_xor) && !is_integral(result.tensor.dtype)) {
             site.fail(op == Operator::bit_xor ? "'^' cannot be used in code on floating numbers"
                                               : "<< and >> need integers",
                       op == Operator::bit_xor ? "write ** for a power"

@@ -40,6 +40,12 @@ struct Matrices {
     }
 };
 
+/// NumPy works in fp64 on any integers, and SciPy in the least type that holds them.
+DType solver_type(const Site& site, DType type) {
+    return promote(site.module == "scipy.linalg" ? inexact(site, type) : mean_type(site, type),
+                   DType::fp32);
+}
+
 Matrices matrices_of(const Arguments& arguments, bool square) {
     const Value& first = arguments["a"];
     // cho_factor() and lu_factor() give a pair, whose first item is the matrix.
@@ -53,7 +59,7 @@ Matrices matrices_of(const Arguments& arguments, bool square) {
                             "its last two axes are the matrix, and any before them a batch");
     }
     return {tensor, Shape(tensor.shape.begin(), tensor.shape.end() - 2), tensor.shape[rank - 2],
-            tensor.shape[rank - 1], promote(mean_type(arguments.site, tensor.dtype), DType::fp32)};
+            tensor.shape[rank - 1], solver_type(arguments.site, tensor.dtype)};
 }
 
 Value factorised(const Arguments& arguments, const Matrices& a, const Work& work, Shape shape,
@@ -91,7 +97,8 @@ System system_of(const Arguments& arguments, bool square) {
     }
     a.batch = site.broadcast(
         a.batch, Shape(b.shape.begin(), b.shape.end() - static_cast<std::ptrdiff_t>(trailing)));
-    a.dtype = site.promote(a.dtype, b.dtype);
+    a.dtype =
+        site.promote(a.dtype, site.module == "numpy.linalg" ? solver_type(site, b.dtype) : b.dtype);
     system.sides = vectors ? 1 : b.shape[b.rank() - (from_right ? 2 : 1)];
     system.solution = vectors ? a.with({a.columns})
                               : (from_right ? a.with({system.sides, a.columns})
@@ -117,15 +124,20 @@ Value solved(const Arguments& arguments) {
         return solution;
     }
     const Site& site = arguments.site;
+    if (!a.batch.empty() && arguments.library != Library::torch) {
+        site.fail("lstsq() is modelled for one matrix", "loop over the batch");
+    }
     const DType real = real_part(a.dtype);
     const bool torch = arguments.library == Library::torch;
     Shape residuals{a.rows > a.columns || arguments.library == Library::jax ? sides : 0};
     if (torch || (site.module == "scipy.linalg" && b.rank() == 1 && a.rows > a.columns)) {
         residuals = torch ? Shape{0} : Shape{};
     }
-    return Value::named("solution residuals rank singular_values",
-                        {Value::of(solution.tensor), further(site, residuals, real),
-                         unknown_number(DType::int64), further(site, {torch ? 0 : n}, real)});
+    return Value::named(
+        "solution residuals rank singular_values",
+        {Value::of(solution.tensor), further(site, residuals, real),
+         a.batch.empty() ? unknown_number(DType::int64) : further(site, a.batch, DType::int64),
+         further(site, {torch ? 0 : n}, real)});
 }
 
 /// A triangular solve does half the work of a product. The row's weight is how many there are.
@@ -136,9 +148,14 @@ Value substituted(const Arguments& arguments) {
         const Tensor right = result;
         const std::array operands{&a.tensor, &right};
         Work work = product_work(a.dtype, product(a.batch), a.rows, sides, a.rows / 2);
+        if (sides == 1) { // each unknown waits for the last, as in a scan
+            work.kind = Kind::scan;
+            work.elements *= a.rows / 2;
+            work.length = std::max(1.0, work.elements / work.outer);
+        }
         // Blocks of rows wait for those above them.
-        constexpr double block = 64;
-        work.helpers = sides > 1 ? std::floor(a.rows / (4 * block)) : 1;
+        constexpr double block = 128;
+        work.helpers = std::floor(a.rows / block);
         result = arguments.site.builder.routine(work, operands, shape, a.dtype);
         arguments.site.builder.last().reads.front().bytes /= 2;
     }
@@ -165,7 +182,12 @@ Value cholesky_rule(const Arguments& arguments) {
     if (arguments.name == "cholesky_ex") {
         return Value::named("L info", {factor, further(arguments.site, a.batch, DType::int32)});
     }
-    return arguments.name == "cho_factor" ? Value::of({factor, arguments["lower"]}) : factor;
+    if (arguments.name != "cho_factor") {
+        return factor;
+    }
+    const bool one_flag = a.batch.empty() || arguments.library == Library::jax;
+    return Value::of(
+        {factor, one_flag ? arguments["lower"] : further(arguments.site, a.batch, DType::boolean)});
 }
 
 Value inverse_rule(const Arguments& arguments) {
@@ -180,8 +202,10 @@ Value pivoted(const Arguments& arguments) {
     const Site& site = arguments.site;
     const Matrices a = matrices_of(arguments, true);
     const Work work = a.work(Factorisation::lu, 2 * a.rows * a.rows * a.rows / 3, 1);
-    Value first = factorised(arguments, a, work,
-                             arguments.name.ends_with("det") ? a.batch : a.tensor.shape, a.dtype);
+    const bool widens = site.module == "scipy.linalg" && arguments.name == "det";
+    Value first =
+        factorised(arguments, a, work, arguments.name.ends_with("det") ? a.batch : a.tensor.shape,
+                   widens ? promote(a.dtype, DType::fp64) : a.dtype);
     if (arguments.name == "slogdet") {
         return Value::named("sign logabsdet", {first, further(site, a.batch, real_part(a.dtype))});
     }
@@ -189,8 +213,10 @@ Value pivoted(const Arguments& arguments) {
         return Value::named("LU pivots", {first, further(site, a.with({a.rows}), DType::int32)});
     }
     if (arguments.name == "lu") {
-        return Value::named("P L U", {further(site, a.tensor.shape, real_part(a.dtype)), first,
-                                      further(site, a.tensor.shape, a.dtype)});
+        return Value::named(
+            "P L U", {further(site, a.tensor.shape,
+                              arguments.library == Library::numpy ? real_part(a.dtype) : a.dtype),
+                      first, further(site, a.tensor.shape, a.dtype)});
     }
     return first;
 }
@@ -243,16 +269,24 @@ Value svd_rule(const Arguments& arguments) {
                          further(site, a.with({full ? a.columns : n, a.columns}), a.dtype)});
 }
 
+Value pseudo_inverse(const Arguments& arguments) {
+    return arguments.run("u, s, vh = svd(asarray(a, dtype))\nreturn vh.mT @ (where(s > 0, 1 / s, "
+                         "0)[..., None] * u.mT)",
+                         {{"dtype", Value::type(matrices_of(arguments, false).dtype)}});
+}
+
 Value qr_rule(const Arguments& arguments) {
     const Matrices a = matrices_of(arguments, false);
     const std::string_view mode = arguments["mode"].text;
     const double n = a.side();
     const double area = a.rows * a.columns;
-    if (!has_word("reduced economic complete full r", mode)) {
+    const bool as_scipy = arguments.site.module.find("scipy") != std::string_view::npos;
+    if (!has_word(as_scipy ? "economic full r" : "reduced complete r", mode)) {
         arguments.site.fail(fmt::format("mode '{}' is not modelled", mode),
-                            "write 'reduced', 'complete' or 'r'");
+                            as_scipy ? "write 'economic', 'full' or 'r'"
+                                     : "write 'reduced', 'complete' or 'r'");
     }
-    if (mode == "r" && arguments.site.module != "scipy.linalg") {
+    if (mode == "r" && !as_scipy) {
         Value r =
             factorised(arguments, a, a.work(Factorisation::qr, 2 * area * n - 2 * n * n * n / 3, 1),
                        a.with({n, a.columns}), a.dtype);
@@ -287,10 +321,10 @@ constexpr std::array factorisation_rows{
         substituted)
         .spelled("numpy: scipy.linalg.solve_triangular(a, b, lower=not upper); "
                  "jax: jsp.linalg.solve_triangular(a, b, lower=not upper)"),
-    row("scipy.linalg.cho_solve jsp.linalg.cho_solve", "a, b", substituted)
+    row("scipy.linalg.cho_solve jsp.linalg.cho_solve", "a: tuple, b", substituted)
         .costs(F::copy, Gives::same, 2)
         .steps(10),
-    row("scipy.linalg.lu_solve jsp.linalg.lu_solve", "a, b, trans=0", substituted)
+    row("scipy.linalg.lu_solve jsp.linalg.lu_solve", "a: tuple, b, trans=0", substituted)
         .costs(F::copy, Gives::same, 2)
         .steps(10),
     row("torch.cholesky_solve", "b, a, upper=False", substituted).costs(F::copy, Gives::same, 2),
@@ -323,7 +357,7 @@ constexpr std::array factorisation_rows{
     row("qr *linalg.qr", "a, mode='reduced'", qr_rule),
     row("scipy.linalg.qr jsp.linalg.qr", "a, *, mode='full'", qr_rule),
     row("*linalg.pinv scipy.linalg.pinv torch.pinverse", "a, rcond|rtol=None, hermitian=False",
-        "u, s, vh = svd(a)\nreturn vh.mT @ (where(s > 0, 1 / s, 0)[..., None] * u.mT)")
+        pseudo_inverse)
         .steps(15),
     row("*linalg.matrix_rank", "a, tol=None", "sum(svdvals(a) > 0, -1)"),
     row("*linalg.cond", "a", "s = svdvals(a)\nreturn s[..., 0] / s[..., -1]"),

@@ -54,7 +54,8 @@ Value taken_along(const Arguments& arguments) {
     const Site& site = arguments.site;
     const Tensor given = arguments.array("a");
     const Tensor operand = arguments.find("axis") != nullptr ? given : flattened(site, given);
-    const Tensor index = arguments.array("index");
+    const Tensor asked = arguments.array("index");
+    const Tensor index = arguments.find("axis") != nullptr ? asked : flattened(site, asked);
     Shape shape = index.shape;
     if (arguments.name != "gather" && index.rank() == operand.rank() && index.rank() > 0) {
         shape = site.broadcast(
@@ -178,18 +179,22 @@ constexpr std::array gather_rows{
                  "a.ndim) + (index,)]"),
     row("torch.index_select", "a, axis, index", taken).spelled("numpy jax: $take(a, index, axis)"),
     row("+take_along_axis torch.take_along_dim", "a|arr, index|indices, axis=-1", taken_along)
+        .torch("a, index|indices, axis=None")
         .steps(8)
         .spelled("torch: torch.take_along_dim(a, index, axis)"),
     row("torch.gather", "a, axis, index", taken_along)
         .spelled("numpy jax: $take_along_axis(a, index, axis)"),
     row("torch.masked_select", "a, mask", "a[broadcast_to(mask, a.shape)]"),
     row("+extract", "condition, a", "ravel(a)[ravel(condition)]"),
-    row("+compress", "condition, a, axis=0", "a[(slice(None),) * (axis % a.ndim) + (condition,)]"),
+    row("+compress", "condition, a, axis=None", "take(a, flatnonzero(condition), axis)"),
+    row("ndarray.compress", "a, condition, axis=None", "take(a, flatnonzero(condition), axis)"),
     row("*nonzero", "a, *, size=None, fill_value=None", true_positions)
         .torch("a, *, as_tuple=False"),
     row("*argwhere", "a", true_positions),
     row("+flatnonzero", "a", true_positions),
-    row("*unravel_index", "index, shape", "tuple([index // size % size for size in shape])"),
+    row("*unravel_index", "index, shape",
+        "found = ()\nfor size in shape[::-1]:\n    found = (index % size,) + found\n    index = "
+        "index // size\nreturn found"),
     row("np.add.at np.subtract.at np.multiply.at np.maximum.at np.minimum.at", "a, index, values",
         scattered)
         .spelled("all: xp.add_at(a, index, values)"),
@@ -218,7 +223,8 @@ constexpr std::array gather_rows{
         .spelled("all: -"),
     row("jax.ops.segment_sum", "data, index|segment_ids, num_segments",
         "scatter_add(zeros((num_segments,) + data.shape[1:], data.dtype), index, data)"),
-    row("*diag", "v, k|diagonal=0",
+    row("torch.diag", "v, k|diagonal=0", "copy(diagonal(v, k)) if v.ndim == 2 else np.diag(v, k)"),
+    row("+diag", "v, k=0",
         "if v.ndim == 2:\n    return diagonal(v, k)\n"
         "matrix = zeros((len(v) + abs(k), len(v) + abs(k)), v.dtype)\n"
         "diagonal(matrix, k)[...] = v\nreturn matrix")

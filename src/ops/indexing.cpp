@@ -190,8 +190,11 @@ Selection select(const Site& site, const Tensor& base, std::span<const Value> in
     return selection;
 }
 
-/// PyTorch makes a view for each index other than a bare colon.
-double views_for(std::span<const Value> indices) {
+/// PyTorch makes a view for each index other than a bare colon. NumPy finds one element directly.
+double views_for(const Site& site, const Tensor& view, std::span<const Value> indices) {
+    if (site.runs() == Library::numpy && view.rank() == 0) {
+        return 1;
+    }
     const auto is_given = [](const Value& bound) { return bound.is != Value::Is::none; };
     const auto count = std::ranges::count_if(indices, [&](const Value& index) {
         return index.is == Value::Is::slice ? std::ranges::any_of(index.items, is_given)
@@ -295,7 +298,7 @@ Value subscript(const Site& site, const Value& base, std::span<const Value> indi
     const Tensor& whole = site.dense(base);
     Selection selection = select(site, whole, indices);
     if (selection.indices.empty()) {
-        site.builder.count_view(views_for(indices));
+        site.builder.count_view(views_for(site, selection.view, indices));
         return Value::of(std::move(selection.view));
     }
     const Work work = indexed_work(Kind::gather, whole, selection);
@@ -341,7 +344,7 @@ Tensor assign(const Site& site, const Tensor& whole, std::span<const Value> indi
     if (selection.indices.empty()) {
         // The target leads the loop's order, and is read only when it is added to.
         operands.insert(operands.begin(), &selection.view);
-        site.builder.count_view(views_for(indices));
+        site.builder.count_view(views_for(site, selection.view, indices));
         site.builder.map(accumulate ? Function::arithmetic : Function::copy, operands,
                          site.broadcast(shape, source.shape), whole.dtype, whole.dtype);
         Operation& operation = site.builder.last();

@@ -65,6 +65,12 @@ Value join_by_name(const Arguments& arguments) {
         joined(arguments.site, parts, kind == 'v' ? 0 : (kind == 'd' ? 2 : across), false));
 }
 
+Value blocks(const Arguments& arguments) {
+    const std::vector<Value>& rows = arguments.first().items;
+    const bool nested = !rows.empty() && rows.front().is_tuple();
+    return arguments.run(nested ? "vstack([hstack(row) for row in arrays])" : "hstack(arrays)");
+}
+
 Shape split_lengths(const Arguments& arguments, double size) {
     const Site& site = arguments.site;
     const Value& given = arguments["sections"];
@@ -216,6 +222,8 @@ Value spliced(const Arguments& arguments) {
         line.shape = {operand.shape[axis]};
         line.strides = {1};
         count = subscript(site, Value::of(line), {&index, 1}).tensor.elements();
+    } else if (arguments.name == "delete" && index.is_array()) { // some may be the same
+        count = std::round(count * site.caller->share(site, 1));
     } else if (arguments.name == "insert" && index.is_number() && operand.rank() == 1) {
         count = arguments.array("values").elements();
     }
@@ -265,9 +273,7 @@ constexpr std::array join_rows{
     row("*dstack", "arrays", join_by_name).steps(3),
     row("*column_stack", "arrays", join_by_name).steps(3),
     row("+append", "a|arr, values, axis=None", "concatenate((a, values), axis)").steps(2),
-    row("+block", "arrays",
-        "vstack([hstack(row) for row in arrays]) if isinstance(arrays[0], (list, tuple)) "
-        "else hstack(arrays)"),
+    row("+block", "arrays", blocks).steps(20),
     row("+split +array_split torch.tensor_split", "a|ary, sections|indices_or_sections, axis=0",
         split_rule)
         .spelled("numpy jax: $array_split(a, sections, axis)"),

@@ -42,7 +42,8 @@ Tensor ordered(const Arguments& arguments, const Tensor& given, bool positions, 
     }
     length = kept.value_or(length);
     const std::array operands{&operand};
-    return site.builder.routine(work, operands, shape, positions ? DType::int64 : operand.dtype);
+    const DType index = selects && arguments.library == Library::jax ? DType::int32 : DType::int64;
+    return site.builder.routine(work, operands, shape, positions ? index : operand.dtype);
 }
 
 Value sorting(const Arguments& arguments) {
@@ -100,7 +101,10 @@ Value order_statistic(const Arguments& arguments) {
     const std::array operands{&operand};
     const Tensor partitioned = site.builder.routine(work, operands, operand.shape, operand.dtype);
     const bool picks = arguments.library == Library::torch && !quantiles;
-    const DType dtype = picks ? operand.dtype : mean_type(site, operand.dtype);
+    DType dtype = picks ? operand.dtype : mean_type(site, operand.dtype);
+    if (site.types() == Library::numpy && quantiles && !q.is_number()) {
+        dtype = promote(dtype, q.is_array() ? q.tensor.dtype : DType::fp64);
+    }
     const Tensor result = gathered(site, partitioned, {}, shape, dtype, product(shape));
     return picks && arguments.find("axis") != nullptr ? with_positions(site, result)
                                                       : Value::of(result);
@@ -113,9 +117,9 @@ Value distinct_values(const Arguments& arguments) {
     const bool inverse = arguments.flag("return_inverse");
     const bool positions = inverse || arguments.flag("return_index");
     const Tensor sorted = arguments.name == "unique_consecutive"
-                              ? flattened(site, given)
+                              ? (axis ? given : flattened(site, given))
                               : ordered(arguments, given, false, false);
-    const Tensor order = positions && sorted.buffer != given.buffer
+    const Tensor order = positions && arguments.name == "unique"
                              ? with_positions(site, sorted).items[1].tensor
                              : sorted;
     const std::array neighbours{&sorted};
@@ -205,9 +209,11 @@ Value bin_counts(const Arguments& arguments) {
                               name_of(positions.dtype), shape_text(positions.shape)),
                   "add .astype(int64) or .ravel()");
     }
-    // Without a length, the bins are those of an `index` array: as many as its elements.
+    // Without a length, the bins are a share of the indices: as in an `index` array, all of them.
     const std::string_view length = arguments.find("length") != nullptr ? "length" : "minlength";
-    const double bins = arguments.given(length) ? arguments.whole(length) : positions.elements();
+    const double bins = arguments.given(length)
+                            ? arguments.whole(length)
+                            : std::round(positions.elements() * site.caller->share(site, 1));
     const Value& weights = arguments["weights"];
     DType dtype = weights.is_none() ? DType::int64 : floating(weights.tensor.dtype);
     if (!weights.is_none() && arguments.site.module == "numpy") {
@@ -229,7 +235,11 @@ std::pair<Tensor, Tensor> binned(const Arguments& arguments, const Tensor& value
         call(site, "amax", {Value::of(values)});
         site.builder.wait();
     }
-    const DType dtype = mean_type(site, values.dtype);
+    const bool in_fp64 = arguments.name == "histogram2d" && arguments.library == Library::numpy;
+    DType dtype = mean_type(site, in_fp64 ? DType::fp64 : values.dtype);
+    if (arguments.library == Library::jax && arguments["weights"].is_array()) {
+        dtype = site.promote(dtype, arguments["weights"].tensor.dtype);
+    }
     const std::array operands{&values};
     constexpr double numpy_passes = 12; // range tests, scaling, and corrections against the edges
     const Tensor edges =
@@ -256,9 +266,9 @@ Value histogram_rule(const Arguments& arguments) {
     }
     const Value& weights = arguments["weights"];
     DType dtype = weights.is_none() ? DType::int64 : weights.tensor.dtype;
-    if (arguments.library != Library::numpy) {
-        dtype = inexact(site, weights.is_none() ? values.dtype : dtype);
-    } else if (plane || arguments.flag("density")) {
+    if (arguments.library != Library::numpy && (!plane || arguments.flag("density"))) {
+        dtype = results.back().tensor.dtype;
+    } else if (arguments.library == Library::numpy && (plane || arguments.flag("density"))) {
         dtype = DType::fp64;
     }
     results.front() = Value::of(counted(site, positions, weights, shape, dtype));
@@ -301,7 +311,9 @@ constexpr std::array ordering_rows{
         .steps(50)
         .spelled(
             "torch: torch.quantile(a, torch.as_tensor(q).to(a) / 100, dim=axis, keepdim=keepdims)"),
-    row("*unique torch.unique_consecutive",
+    row("torch.unique_consecutive", "a, return_inverse=False, return_counts=False, axis=None",
+        distinct_values),
+    row("*unique",
         "a|ar, return_index=False, return_inverse=False, return_counts=False, axis=None, *, "
         "size=None, fill_value=None, sorted=True",
         distinct_values)

@@ -52,7 +52,10 @@ Value dot_rule(const Arguments& arguments) {
         return !value.is_tuple() && value.tensor.rank() == 0;
     };
     if (single(arguments["a"]) || single(arguments["b"])) {
-        return call(site, "multiply", {arguments["a"], arguments["b"]});
+        Value left = arguments["a"];
+        Value right = arguments["b"];
+        left.typed = right.typed = true; // NumPy makes arrays of both
+        return call(site, "multiply", {left, right});
     }
     const Tensor a = arguments.array("a");
     const Tensor b = arguments.array("b");
@@ -123,6 +126,9 @@ Value matrix_power_rule(const Arguments& arguments) {
         left = std::floor(left / 2);
         square = left >= 1 ? matrix_product(arguments.site, square, square) : square;
     }
+    if (exponent == 1 && arguments.library == Library::torch) {
+        return call(arguments.site, "copy", {square});
+    }
     return result ? *result : call(arguments.site, "zeros_like", {square});
 }
 
@@ -154,9 +160,13 @@ constexpr std::array product_rows{
     row("*inner", "a, b", dot_rule),
     row("vdot *vdot", "a, b", "dot(ravel(a), ravel(b))")
         .spelled("torch: torch.vdot(a.ravel(), b.ravel())"),
-    row("+vecdot *linalg.vecdot", "a, b, *, axis=-1", "sum(a * b, axis)").fused(in_numpy),
+    row("+vecdot *linalg.vecdot", "a, b, *, axis=-1",
+        "p = a * b\nreturn sum(p, axis, dtype=p.dtype)")
+        .fused(in_numpy),
     row("*tensordot", "a, b, axes|dims=2", tensordot_rule).steps(10),
-    row("outer *outer torch.ger", "a, b, out=None", outer_rule).steps(3),
+    row("outer *outer torch.ger", "a, b, out=None", outer_rule)
+        .steps(3)
+        .spelled("torch: torch.outer(a.ravel(), b.ravel())"),
     row("*kron", "a, b", kronecker).steps(15),
     row("einsum *einsum", "subscripts, *operands, optimize=None", einsum_rule)
         .spelled("torch: torch.einsum(subscripts, *operands)"),

@@ -136,7 +136,9 @@ Value softmax_rule(const Arguments& arguments) {
     const Site& site = arguments.site;
     const Tensor operand = arguments.array("a");
     const std::vector<bool> axes = reduced_axes(arguments, operand.rank());
-    const DType dtype = arguments.dtype(mean_type(site, operand.dtype));
+    const bool as_exp = site.module == "scipy.special" && arguments.name != "logsumexp";
+    const DType dtype =
+        arguments.dtype(as_exp ? floating(operand.dtype) : mean_type(site, operand.dtype));
     const Tensor peak = site.builder.reduce(F::extreme, operand, axes, true, operand.dtype);
     const Tensor shifted = combine(site, F::arithmetic, operand, peak, false);
     const Tensor weights = site.builder.map(F::exp, shifted, dtype);
@@ -225,7 +227,9 @@ constexpr Row reducing(std::string_view names, std::string_view signature, Funct
 constexpr std::array reduction_rows{
     reducing("sum *sum", summing, F::sum, Gives::widened),
     reducing("prod *prod", summing, F::sum, Gives::widened),
-    reducing("mean *mean", summing, F::sum, Gives::floating).steps(3),
+    reducing("mean *mean", summing, F::sum, Gives::floating)
+        .steps(3)
+        .spelled("torch: torch.mean(a, dim=axis, keepdim=keepdims, dtype=result_dtype)"),
     row("max", python_extreme, bare_extreme),
     row("min", python_extreme, bare_extreme),
     reducing("amax +max *amax", picking, F::extreme, Gives::same, numpy_extreme),

@@ -13,7 +13,7 @@
 namespace gpuadvise::ops {
 
 /// What type an elementwise function or a reduction gives.
-enum class Gives : std::uint8_t { same, floating, boolean, real, index, widened };
+enum class Gives : std::uint8_t { same, floating, boolean, real, index, widened, numeric };
 
 class Arguments;
 /// Checks shapes and types, and appends the work to the site's builder.

@@ -53,7 +53,8 @@ Value by_transforms(const Arguments& arguments, const Tensor& a, const Tensor& b
     Tensor result = transformed(real ? "irfftn" : "ifftn", spectrum).tensor;
     result.shape = shape;
     result.part = true;
-    return Value::of(site.builder.copy(result, result.dtype));
+    const bool rounds = !arguments["method"].text.empty() && arguments.library == Library::numpy;
+    return Value::of(site.builder.copy(result, rounds ? promote(a.dtype, b.dtype) : result.dtype));
 }
 
 /// SciPy's convolve() and correlate() take whichever way is quicker. The weight of NumPy's is 0.
@@ -149,15 +150,16 @@ constexpr std::array signal_rows{
     row("scipy.signal.sosfiltfilt", "sos, x, axis=-1, padtype='odd', padlen=None", recursive_filter)
         .costs(F::copy, Gives::same, 2)
         .steps(400),
-    row("scipy.signal.butter", "N, Wn, btype='low', analog=False, output='ba', fs=None",
-        filter_design)
+    row("scipy.signal.butter", "N, Wn, btype='low', *, output='ba', fs=None", filter_design)
         .steps(300),
     row("scipy.signal.firwin", "N|numtaps, Wn|cutoff, *, window='hamming', pass_zero=True, fs=None",
         filter_design)
         .steps(80),
     row("scipy.signal.hilbert", "x, N=None, axis=-1", "ifft(fft(x, N, axis) * 2, None, axis)")
         .steps(10),
-    row("scipy.signal.resample", "x, num, *, axis=0", "irfft(rfft(x, None, axis), num, axis) * 2")
+    row("scipy.signal.resample", "x, num, *, axis=0",
+        "ifft(fft(x, None, axis), num, axis) * 2 if iscomplexobj(x) else irfft(rfft(x, None, "
+        "axis), num, axis) * 2")
         .steps(20),
     row("scipy.signal.detrend", "data, axis=-1, type='linear'",
         "x = data - mean(data, axis, keepdims=True)\n"

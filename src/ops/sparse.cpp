@@ -235,7 +235,8 @@ constexpr std::array sparse_rows_table{
     row("scipy.sparse.vstack scipy.sparse.hstack", "blocks, format=None", sparse_stack).steps(100),
     row("scipy.sparse.csr_array.dot torch.sparse.mm", "a, b", "a @ b").spelled("all: a @ b"),
     row("scipy.sparse.csr_array.transpose", "a", "a.T").spelled("all: a.T"),
-    row("scipy.sparse.csr_array.tocsr scipy.sparse.csr_array.coalesce", "a, copy=False", "a")
+    row("scipy.sparse.csr_array.tocsr scipy.sparse.csr_array.coalesce", "a, copy=False",
+        "a.copy() if copy else a")
         .spelled("all: a"),
     row("scipy.sparse.csr_array.tocsc scipy.sparse.csr_array.tocoo", "a, copy=False", sparse_copy)
         .steps(60)

@@ -41,7 +41,8 @@ Value covariance(const Arguments& arguments) {
         "x = x if rowvar or m.ndim == 1 else x.T\n"
         "if y is not None:\n"
         "    x = concatenate((x, atleast_2d(y) if rowvar or y.ndim == 1 else y.T))\n"
-        "x = asarray(x, dtype) - mean(x, 1, keepdims=True)\n"
+        "x = asarray(x, dtype)\n"
+        "x = x - mean(x, 1, keepdims=True)\n"
         "return x @ x.T / x.shape[1]",
         {{"dtype", Value::type(arguments.dtype(dtype))},
          {"y", arguments["y"]},

@@ -1,7 +1,9 @@
 // Shows the table of operations to a script, in lines of Python literals.
 //
 //     describe_operations rows     one line for each row
+//     describe_operations manual   the list in docs/operations.md
 //     describe_operations          reads "LIBRARY CODE" lines, and says what each expression gives
+#include "../manual.hpp"
 #include "ops/operations.hpp"
 #include "program/lower.hpp"
 #include "syntax/statements.hpp"
@@ -24,10 +26,11 @@ std::string literal(std::string_view text) {
 void list_rows() {
     for (const Family& family : families()) {
         for (const Row& row : family.rows) {
-            fmt::print("({}, {}, {}, {}, [{}, {}, {}])\n", literal(family.title), literal(row.names),
-                       literal(row.signature), literal(row.torch_signature),
+            fmt::print("({}, {}, {}, {}, [{}, {}, {}])\n", literal(family.title),
+                       literal(row.names), literal(row.signature), literal(row.torch_signature),
                        literal(spelling(row, Library::numpy)),
-                       literal(spelling(row, Library::torch)), literal(spelling(row, Library::jax)));
+                       literal(spelling(row, Library::torch)),
+                       literal(spelling(row, Library::jax)));
         }
     }
 }
@@ -77,14 +80,15 @@ std::string answer(Library library, const std::string& code) {
     workload.stages.push_back({.code = expr::parse_statements("result = " + code, pieces)});
     const program::Symbols symbols(workload, true);
     const std::vector<Value> values(symbols.size());
-    const program::Lowered lowered = program::lower(
-        workload.stages.front(), {.symbols = symbols,
-                                  .values = values,
-                                  .scope = workload.params,
-                                  .precision = library == Library::torch ? DType::fp32 : DType::fp64,
-                                  .keeps_float_width = library != Library::numpy,
-                                  .library = library,
-                                  .keeps_calls = true});
+    const program::Lowered lowered =
+        program::lower(workload.stages.front(),
+                       {.symbols = symbols,
+                        .values = values,
+                        .scope = workload.params,
+                        .precision = library == Library::torch ? DType::fp32 : DType::fp64,
+                        .keeps_float_width = library != Library::numpy,
+                        .library = library,
+                        .keeps_calls = true});
     if (!lowered.faults.empty()) {
         throw InputError(lowered.faults);
     }
@@ -103,9 +107,10 @@ std::string answer(Library library, const std::string& code) {
 
 } // namespace
 
-int main(int argc, char** /*argv*/) try {
+int main(int argc, char** argv) try {
     if (argc > 1) {
-        list_rows();
+        argv[1] == std::string_view("manual") ? fmt::print("{}", test::operations_list())
+                                              : list_rows();
         return 0;
     }
     for (std::string library, code; std::cin >> library && std::getline(std::cin, code);) {

@@ -15,6 +15,7 @@ Tensor filtered(const Site& site, const Tensor& input, std::size_t axis, double 
     Work work{.kind = Kind::filter,
               .dtype = input.dtype == DType::fp32 ? DType::fp32 : DType::fp64};
     along_axis(work, input, axis);
+    site.check_size({taps});
     work.k = taps;
     work.flops = 2 * work.k * work.elements;
     work.strided = input.strides[axis] > 1 ? work.elements : 0;
@@ -180,8 +181,9 @@ Value resampled(const Arguments& arguments) {
         windowed(site, operands, shape, dtype, std::pow(order + 1, axes) + taps_an_axis * axes));
 }
 
-constexpr std::string_view window_options = "input, size=None, weights|footprint=None, out|output=None, "
-                                     "mode='reflect', cval=0.0, origin=0";
+constexpr std::string_view window_options =
+    "input, size=None, weights|footprint=None, out|output=None, "
+    "mode='reflect', cval=0.0, origin=0";
 constexpr std::string_view by_structure =
     "input, weights|structure=None, iterations=1, *, border_value=0";
 
@@ -254,6 +256,7 @@ constexpr std::array filter_rows{
 Tensor windowed(const Site& site, Builder::Operands operands, Shape shape, DType dtype,
                 double taps) {
     site.check_size(shape);
+    site.check_size({taps});
     const Work work{.kind = Kind::stencil,
                     .dtype = dtype,
                     .elements = product(shape),

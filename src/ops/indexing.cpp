@@ -257,6 +257,7 @@ double count_true(const Site& site, const Tensor& mask) {
 
 Tensor gathered(const Site& site, const Tensor& table, Builder::Operands indices, Shape shape,
                 DType dtype, double lookups) {
+    site.check_size(shape);
     const Work work{.kind = Kind::gather,
                     .dtype = dtype,
                     .elements = product(shape),

@@ -92,7 +92,7 @@ Value store_in(const Site& site, const Tensor& target, const Value& result) {
     Builder& builder = site.builder;
     const bool just_made = result.is_array() && !builder.graph().operations.empty() &&
                            builder.last().result == result.tensor.buffer;
-    if (just_made && builder.last().base != nowhere) {
+    if (just_made && (builder.last().base != nowhere || result.tensor.buffer == target.buffer)) {
         return result;
     }
     if (!just_made || result.tensor.shape != target.shape) {

@@ -52,6 +52,7 @@ Value built(const Site& site, Builder::Operands operands, const Shape& shape, do
     if (shape.size() != 2) {
         site.fail("a sparse matrix has two axes", "give shape=(rows, columns)");
     }
+    site.check_size(shape);
     nonzeros = std::max(1.0, std::min(nonzeros, product(shape)));
     const Work work{.kind = Kind::scatter,
                     .dtype = dtype,

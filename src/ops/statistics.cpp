@@ -107,10 +107,9 @@ constexpr std::array statistics_rows{
     row("*allclose", "a, b|other, rtol=1e-5, atol=1e-8, equal_nan=False",
         "bool(all(isclose(a, b, rtol, atol)))"),
     row("+array_equal torch.equal", "a, b|other", "a.shape == b.shape and bool(all(a == b))"),
-    row("+unwrap", "p, *, axis=-1, period=6.283",
-        "d = diff(p, axis=axis, prepend=0)\n"
-        "return p + cumsum(where(abs(d) < pi, 0, (d + pi) % period - pi - d), "
-        "axis).astype(p.dtype)"),
+    row("+unwrap", "x|p, *, axis=-1, period=6.283",
+        "d = (x - roll(x, 1, axis)) / 1\n"
+        "return x + cumsum(where(abs(d) < pi, 0, (d + pi) % period - pi - d), axis)"),
 };
 
 } // namespace

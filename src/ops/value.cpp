@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace gpuadvise::ops {
@@ -85,7 +86,15 @@ void Site::check_size(const Shape& shape) const {
     if (shape.size() > most_dimensions) {
         fail("the result has more than the limit of 32 dimensions", "merge axes with reshape");
     }
-    if (!(product(shape) <= most_elements)) {
+    if (std::ranges::any_of(shape, [](double size) { return size < 0; })) {
+        fail(fmt::format("shape {} has a size below 0", shape_text(shape)), "check the sizes");
+    }
+    // An empty array has no elements, so its other sizes are limited by themselves.
+    double elements = 1;
+    for (const double size : shape) {
+        elements *= size == 0 ? 1 : size;
+    }
+    if (!(elements <= most_elements)) {
         fail(fmt::format("shape {} is beyond the limit of 1e60 elements", shape_text(shape)),
              "check the sizes");
     }

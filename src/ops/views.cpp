@@ -294,7 +294,8 @@ constexpr std::array view_rows{
         .spelled(by_reshape),
     row("Tensor.view_as Tensor.reshape_as", "a, other", "reshape(a, other.shape)"),
     row("ravel *ravel", "a, order='C'", ravel_rule).spelled(by_reshape),
-    row("ndarray.flatten", "a, order='C'", flat_copy).spelled("all: a.flatten()"),
+    row("ndarray.flatten", "a, order='C'", flat_copy)
+        .spelled("all: a.flatten().reshape(result_shape)"),
     row("flatten torch.flatten Array.flatten", "a, start_dim=0, end_dim=-1", merged_axes)
         .spelled(by_reshape),
     row("torch.unflatten", "a, axis, sizes",

@@ -60,7 +60,8 @@ AXES = ["0", "1", "-1", "-2"]
 POOLS = {
     name: pool
     for names, pool in {
-        "a x m v f input data tensor1 tensor2 start end real imag abs angle element test volume logits": ARRAYS,
+        "a x m v f input data tensor1 tensor2 start end real imag abs angle element test": ARRAYS,
+        "volume logits": ARRAYS,
         "y b other weight values": [*ARRAYS[:4], "U[4]", "U[6]", "U[4, 4]", "U[()]", "2", "0.5"],
         "condition mask": ["bool[6]", "bool[4]", "bool[4, 4]"],
         "index": ["int64[3]", "int64[4, 2]", "int64[4]", "1"],
@@ -77,8 +78,8 @@ POOLS = {
             "(3, 1)",
         ],
         "arrays lines keys": ["[T[4], U[4]]", "[T[4, 4], T[4, 4], U[4, 4]]", "T[4], T[6]"],
-        "n N M num k kth offset shift repeats sections decimals bins step length window_shape high stop order "
-        "deg num_samples iterations window_length target": ["1", "2", "3", "4"],
+        "n N M num k kth offset shift repeats sections decimals bins step length window_shape "
+        "high stop order deg num_samples iterations window_length target": ["1", "2", "3", "4"],
         "low min max value val fill_value loc scale lam p sigma zoom Wn": ["0.5", "1", "0.25"],
         "q": ["0.5", "[0.25, 0.5, 0.75]"],
         "ord": ["1", "2", "@.inf", "'fro'", "'nuc'", "None"],

@@ -1,0 +1,46 @@
+#pragma once
+
+/// The public headers of the first release. The tests beside this file are a program written
+/// against them, and must never need an edit.
+#include <gpuadvise/advice/cause.hpp>
+#include <gpuadvise/advice/check.hpp>
+#include <gpuadvise/advice/compare.hpp>
+#include <gpuadvise/advice/condition.hpp>
+#include <gpuadvise/advice/cost.hpp>
+#include <gpuadvise/advice/decision.hpp>
+#include <gpuadvise/advice/remedies.hpp>
+#include <gpuadvise/advice/sweep.hpp>
+#include <gpuadvise/core/dtype.hpp>
+#include <gpuadvise/core/error.hpp>
+#include <gpuadvise/core/format.hpp>
+#include <gpuadvise/core/interval.hpp>
+#include <gpuadvise/core/json.hpp>
+#include <gpuadvise/core/source.hpp>
+#include <gpuadvise/expr/expression.hpp>
+#include <gpuadvise/model/time.hpp>
+#include <gpuadvise/plan/inspect.hpp>
+#include <gpuadvise/probe/bench.hpp>
+#include <gpuadvise/probe/calibrate.hpp>
+#include <gpuadvise/probe/detect.hpp>
+#include <gpuadvise/profiles/catalog.hpp>
+#include <gpuadvise/profiles/figure.hpp>
+#include <gpuadvise/profiles/hardware.hpp>
+#include <gpuadvise/report/answer.hpp>
+#include <gpuadvise/report/check.hpp>
+#include <gpuadvise/report/decision.hpp>
+#include <gpuadvise/report/document.hpp>
+#include <gpuadvise/report/escape.hpp>
+#include <gpuadvise/report/live_blocks.hpp>
+#include <gpuadvise/report/plots.hpp>
+#include <gpuadvise/report/record.hpp>
+#include <gpuadvise/report/render.hpp>
+#include <gpuadvise/report/sweep.hpp>
+#include <gpuadvise/report/values.hpp>
+#include <gpuadvise/study/answer.hpp>
+#include <gpuadvise/study/evaluate.hpp>
+#include <gpuadvise/study/intervals.hpp>
+#include <gpuadvise/version.hpp>
+#include <gpuadvise/workload/count.hpp>
+#include <gpuadvise/workload/decision.hpp>
+#include <gpuadvise/workload/read.hpp>
+#include <gpuadvise/workload/workload.hpp>

@@ -25,6 +25,10 @@ bool mentions(const json::Value& value, const ChangedParams& params) {
            std::ranges::any_of(value.members, [&](auto& m) { return mentions(m.value, params); });
 }
 
+bool start_together(const Place& a, const Place& b) {
+    return a.source == b.source && a.offset == b.offset;
+}
+
 /// An object's reader leaves alone what the object leaves out. So where one is set as a whole, its
 /// member first goes back to the default.
 void forget(Workload& workload, const Path& path) {
@@ -140,6 +144,9 @@ private:
         } else if (path.key == "gpu" && !workload_.gpus.empty()) {
             start_from(path, json::array(workload_.gpus));
         }
+        if (path.key != "stages" || keep_ == Keep::document) {
+            set_at(written_, in_file(path), setting);
+        }
         set_at(asked_, path, setting);
         if (path.key == "arrays" || path.key == "stages") {
             (path.key == "arrays" ? arrays_ : stages_).add(path);
@@ -152,9 +159,6 @@ private:
             } else if (path.parts.front() == "vectorised") {
                 stage.vectorised = {};
             }
-        }
-        if (path.key != "stages" || keep_ == Keep::document) {
-            set_at(written_, in_file(path), setting);
         }
     }
 
@@ -169,13 +173,15 @@ private:
 
     /// The file may list other entries than the workload now has.
     [[nodiscard]] Path in_file(Path path) const {
-        const json::Value* section = written_.find(path.key);
-        if (path.name.empty() ||
-            (path.key == "stages" && section != nullptr && !before_->short_form &&
-             section->items.size() == asked_.find("stages")->items.size())) {
-            return path;
+        const json::Value* listed = written_.find("stages");
+        const std::vector<json::Value>& ours = asked_.find("stages")->items;
+        const bool same_stage =
+            path.key == "stages" && !before_->short_form && listed != nullptr &&
+            path.position < std::min(listed->items.size(), ours.size()) &&
+            start_together(listed->items[path.position].place, ours[path.position].place);
+        if (!path.name.empty() && !same_stage) {
+            path.position = PathFinder(written_).position_of(path.key, path.name);
         }
-        path.position = PathFinder(written_).position_of(path.key, path.name);
         return path;
     }
 
@@ -321,12 +327,13 @@ private:
 
     /// Two keys are kept in the file alone: a rate's expression, and the runtime off the host.
     void follow_file(json::Value& asked, const json::Value& in_file) {
-        for (std::size_t i = 0; i < workload_.stages.size(); ++i) {
+        for (std::size_t i = 0; i < std::min(workload_.stages.size(), in_file.items.size()); ++i) {
             const Stage& stage = workload_.stages[i];
             const json::Value& stated = in_file.items[i];
             json::Value& entry = asked.items[i];
             const auto change = stages_.whole.find(i);
-            if (change != stages_.whole.end() && change->second) {
+            if ((change != stages_.whole.end() && change->second) ||
+                (!workload_.short_form && !start_together(stated.place, stage.place))) {
                 continue;
             }
             const json::Value* io = stage.io ? stated.find("io") : nullptr;
@@ -350,7 +357,7 @@ private:
             workload_.stages = read_stages(asked, workload_.params, reading_);
             return;
         }
-        if (in_file != nullptr && in_file->items.size() == workload_.stages.size()) {
+        if (in_file != nullptr) {
             follow_file(asked, *in_file);
         }
         if (stages_.whole.empty()) {

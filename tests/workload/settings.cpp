@@ -151,6 +151,8 @@ TEST_CASE("a program's edits survive settings") {
         CHECK((changed.stages[1].skip && changed.stages[1].repeat.whole({}) == 2));
         CHECK(changed.decision.currency == "EUR");
     }
+    const Workload again = after(in_turn, {"stages.s.repeat=4"});
+    CHECK(again.document->find("stages")->items[0].find("repeat")->number == 4);
 }
 
 TEST_CASE("edits of the short form survive, and so does a workload made with no file") {

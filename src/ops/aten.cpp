@@ -143,15 +143,16 @@ Value for_each(const Arguments& arguments) {
     return Value::of(in_place ? arguments.site.builder.write_into(type) : result);
 }
 
-/// Each count with what it costs the host, in views.
+/// Each count with what it costs the host, in views. Fitted to the times of small jobs, which the
+/// host limits: measurements/layers.
 constexpr auto host_work = std::to_array<std::pair<std::string_view, double>>({
     {"views", 1},
-    {"recorded", 1},   // autograd notes a call, and saves its operands
-    {"nodes", 2},      // the engine runs a node of the graph, and passes its gradients on
-    {"passes", 55},    // backward() hands over to the GPU's own thread, and waits to be woken
-    {"steps", 25},     // an optimiser's step() and zero_grad(), before any tensor
-    {"parameters", 2}, // they look at each parameter, its gradient and its state
-    {"counters", 3},   // and count its steps, in a tensor that stays on the host
+    {"recorded", 1.5}, // autograd notes a call, and saves its operands
+    {"nodes", 6.5},    // the engine runs a node of the graph, and passes its gradients on
+    {"passes", 170},   // backward() hands over to the GPU's own thread, and waits to be woken
+    {"steps", 12},     // an optimiser's step() and zero_grad(), before any tensor
+    {"parameters", 1}, // they look at each parameter, its gradient and its state
+    {"counters", 1.5}, // and count its steps, in a tensor that stays on the host
 });
 
 Value overhead(const Arguments& arguments) {

@@ -151,7 +151,7 @@ Tensor with_channels(const Arguments& arguments) {
 
 Value batch_norm(const Arguments& arguments) {
     const Tensor x = with_channels(arguments);
-    dispatch(arguments.site, 10);
+    dispatch(arguments.site, 5);
     if (!arguments.flag("training")) {
         return Value::of(loop(arguments.site, {x}, x.shape, x.dtype, Function::arithmetic, 2));
     }
@@ -196,7 +196,7 @@ Value loss(const Arguments& arguments) {
         arguments.site.builder.fuse_from(first);
     }
     arguments.site.builder.begin_call(arguments.row.name());
-    dispatch(arguments.site, 3);
+    dispatch(arguments.site, 8);
     return reduced_loss(arguments, each);
 }
 
@@ -224,7 +224,7 @@ Value picked_loss(const Arguments& arguments) {
                               shape_text(scores.shape), shape_text(target.shape)),
                   "it takes scores of (N, C, ...) with class numbers of (N, ...)");
     }
-    dispatch(site, 3);
+    dispatch(site, 8);
     Tensor result = arguments["reduction"].text == "none"
                         ? loop(site, {target, scores}, target.shape, scores.dtype)
                         : totals(site, {target, scores}, 1, {}, scores.dtype);

@@ -47,7 +47,7 @@ Tensors attention_inputs(const Arguments& arguments) {
 }
 
 /// It chooses a back end, and takes memory for the row sums and the random state.
-constexpr double attention_dispatches = 14;
+constexpr double attention_dispatches = 24;
 
 /// One direction of one layer.
 struct Recurrence {
@@ -142,7 +142,7 @@ Value recurrent(const Arguments& arguments) {
     shape.back() = backward ? shape.back() : directions * hidden;
     site.check_size({layer.steps, layer.batch, layer.width(), hidden});
     // Descriptors are made for every call, and going back also for every weight's gradient.
-    dispatch(site, backward ? 70 + 40 * depth * directions : 35 + 5 * depth * directions);
+    dispatch(site, backward ? 100 + 50 * depth * directions : 50 + 5 * depth * directions);
     const double rows = layer.steps * layer.batch;
     Tensor flow = input;
     for (int level = 0; level < depth; ++level) {

@@ -157,6 +157,7 @@ Value convolution_backward(const Arguments& arguments) {
             // The gradient is read and written once more, on its way into cuDNN's layout.
             const Tensors operands{gradient, target == &image ? weights : image, gradient,
                                    gradient};
+            dispatch(site, plan_dispatches);
             results.push_back(Value::of(convolve(site, work, operands, target->shape)));
         }
     }

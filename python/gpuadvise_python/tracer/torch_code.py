@@ -129,10 +129,13 @@ CODE = by_name({
     "_cdist_backward": "aten.elementwise('{name}', {grad}, {cdist}, each={row}); "
     "aten.reduction('sum', {grad}, result={out})",
 
-    "linalg_cholesky_ex cholesky": "torch.linalg.cholesky({self})",
-    "cholesky_solve": "?torch.cholesky_solve({self}, {input2})",
+    "linalg_cholesky_ex cholesky": "{self}.clone(); aten.elementwise('tril', {self}); "
+    "torch.linalg.cholesky({self})",
+    "cholesky_solve": "{self}.clone(); {input2}.clone(); torch.cholesky_solve({self}, {input2}); "
+    f"?{WAIT}",
     "cholesky_inverse": "torch.cholesky_solve({self}, {self})",
-    "linalg_solve_triangular": "?torch.linalg.solve_triangular({self}, {B}, upper=False)",
+    "linalg_solve_triangular": "{B}.clone(); "
+    "?torch.linalg.solve_triangular({self}, {B}, upper=False)",
     "triangular_solve": "?torch.linalg.solve_triangular({A}, {self}, upper=False)",
     "linalg_lu_solve": "?torch.cholesky_solve({B}, {LU})",
     "_linalg_solve_ex": "?torch.linalg.solve({A}, {B})",
@@ -258,11 +261,15 @@ class Operation:
     def calls(self) -> list[Call]:
         """The type of the last one's result is checked against the real one."""
         *helpers, last = self.code().split("; ")
+        # cuSOLVER is asked for the size of a workspace, which is then taken, and for a status.
+        setting_up = [overhead(views=20)] * ("torch.linalg." in last or "cholesky" in self.name)
         checked = self.results and not last.startswith("?")
         result = repr(self.results[0]) if checked else ""
-        return [call_of(self.name, code) for code in helpers] + [
-            call_of(self.name, last.lstrip("?"), result)
-        ]
+        return (
+            setting_up
+            + [call_of(self.name, code) for code in helpers]
+            + [call_of(self.name, last.lstrip("?"), result)]
+        )
 
     def scratch(self) -> int:
         """cuDNN copies a convolution's image and result into its own layout."""

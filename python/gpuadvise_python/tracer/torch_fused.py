@@ -78,7 +78,7 @@ def cell(name: str, given: dict[str, Any]) -> Layer:
     state = Type(x.dtype, (x.shape[0], second.shape[1]))
     gates = Type(x.dtype, (x.shape[0], second.shape[0]))
     return Layer(
-        f"F.linear({x}, {first}); F.linear({state}, {second}); aten.overhead(views=8); "
+        f"F.linear({x}, {first}); F.linear({state}, {second}); "
         f"aten.elementwise('{name}', {gates}, {gates}, like='tanh')",
         f"aten.elementwise('{name}_backward', {gates}, {gates}, like='tanh'); {gates}.sum(0); "
         f"{gates} @ {second}; {gates}.T @ {state}; {gates}.T @ {x}; {first} + {first}; "

@@ -28,9 +28,11 @@ running_node = torch._C._current_autograd_node
 
 MOST_KNOWN = 50_000
 # A gap between two calls is the tap's, and the library's own Python, up to this long ...
-USUAL_GAP = 40e-6
+USUAL_GAP = 30e-6
 # ... and longer by a share of the last kernel's time, since that has emptied the caches.
 COLD_SHARE, COLDEST_GAP = 0.2, 400e-6
+LEAVING = 8e-6  # the way back through the dispatcher, which comes after the tap
+LONGEST_HICCUP = 50e-3
 BACKWARD_WORKSPACE = 32 * MEBIBYTE  # cuBLAS takes a second one, for autograd's thread
 IGNORED, VIEW, NO_WORK, KERNEL, FRESH, PIECES = range(6)
 VIEWS = [overhead(views=1)], [overhead(views=1, recorded=1)]
@@ -103,6 +105,9 @@ class Torch(modes.TorchDispatchMode):
         self.stepping = False  # inside an optimiser
         self.place: Any = None  # the line and the loops of a backward pass or a step
         self.allowance = USUAL_GAP
+        self.taps = 0  # the recorder's count at the last call
+        self.last: Call | None = None
+        self.shortest: dict[object, float] = {}  # gaps, by the calls on either side
         self.workspace = 0
         self.library = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
         for name in LAYERS:
@@ -142,16 +147,25 @@ class Torch(modes.TorchDispatchMode):
 
     # Time
 
-    def begin(self) -> float:
+    def begin(self, coming: object = None) -> float:
         """An operation starts. Gives the library's part of the time before it, taken as half."""
-        thread = self.recorder.thread()
-        gap = perf_counter() - thread.mark
-        if gap < self.allowance:
-            return gap / 2
+        recorder = self.recorder
+        thread = recorder.thread()
+        gap = max(0.0, perf_counter() - thread.mark)
         if self.node is not None or self.stepping:
-            return self.recorder.lap(thread, perf_counter()) / 2
-        self.recorder.begin(self.allowance)
-        return self.allowance / 2
+            return (recorder.lap(thread, perf_counter()) if gap > LONG_GAP else gap) / 2
+        if recorder.taps != self.taps or gap > LONGEST_HICCUP:  # the user's code has run
+            recorder.begin(self.allowance)
+            return min(gap, self.allowance) / 2
+        # A library's own Python takes the same time whenever it runs. The rest is noise.
+        pair = self.last, coming
+        least = self.shortest.get(pair)
+        self.shortest[pair] = gap if least is None else min(gap, least)
+        if least is not None:
+            thread.python += max(0.0, min(gap, least) - self.allowance)
+        if gap > LONG_GAP:
+            recorder.skip()
+        return min(gap, self.allowance) / 2
 
     def record(
         self,
@@ -174,6 +188,8 @@ class Torch(modes.TorchDispatchMode):
         scratch += self.workspace
         recorder.add(thread, line, nest, "pytorch", False, calls, seconds, reads, writes, scratch)
         recorder.resume(thread)
+        thread.mark += LEAVING
+        self.taps, self.last = recorder.taps, calls[0] if calls else None
 
     # Operations
 
@@ -184,6 +200,7 @@ class Torch(modes.TorchDispatchMode):
         about = self.functions.get(id(function)) or self.about(function)
         kind = about.kind
         if kind == IGNORED or not self.recorder.on:
+            self.recorder.thread().mark += LEAVING
             return function(*arguments, **keywords)
         if kind == PIECES:
             with self:
@@ -191,7 +208,7 @@ class Torch(modes.TorchDispatchMode):
         node = running_node()
         if node is not self.node:
             self.enter_node(node)
-        seconds = self.begin() - perf_counter()
+        seconds = self.begin(about) - perf_counter()
         result = function._op(*arguments, **keywords)
         seconds += perf_counter()
         try:
@@ -252,6 +269,7 @@ class Torch(modes.TorchDispatchMode):
         if known is None:
             if len(self.known) > MOST_KNOWN:
                 self.known.clear()
+                self.shortest.clear()
             named, results = (
                 self.named(about, arguments, keywords),
                 types_in(tensors.typed(outputs)),
@@ -274,7 +292,7 @@ class Torch(modes.TorchDispatchMode):
             return pieces()
         if running_node() is not self.node:
             self.enter_node(running_node())
-        seconds = self.begin()
+        seconds = self.begin(function)
         given = self.named(
             self.functions.get(id(function)) or self.about(function), arguments, keywords
         )

@@ -26,6 +26,7 @@ from .jax_trips import Path, inlined, opened, scan_counts
 LONGEST_NESTED = 70  # characters of an expression that is written inside another
 ASSUMED_TRIPS = 10
 MOST_UNROLLED = 8
+COUNTER = "int32[()]"
 
 
 class Value:
@@ -175,7 +176,7 @@ class Code:
     def primitive(self, call: Primitive, operands: list[Value]) -> list[Value]:
         results = [Value(type_of(aval)) for aval in call.outputs]
         rearranges = call.name in VIEWS or call.name == "convert_element_type"
-        if rearranges and operands[0].type == call.result and call.name not in ("transpose", "rev"):
+        if rearranges and operands[0].type == call.result and call.name != "rev":
             return operands
         if (
             (rearranges or call.name in ELEMENTWISE)
@@ -218,7 +219,9 @@ class Code:
             self.named(self.emit("zeros", f"lax.elementwise('zeros', result={text})", [], text))
             for text in (type_of(variable.aval) for variable in equation.outvars[changing:])
         ]
-        counter = self.variable(Value("int32[()]"))
+        # The counter of a fori_loop is the loop's own.
+        given = next((value for value in carried if value.type == COUNTER), None)
+        counter = given or self.variable(Value(COUNTER))
         together = min(max(1, int(params["unroll"]) or length), MOST_UNROLLED, max(1, length))
         self.enter(length / together)
         state = carried
@@ -242,7 +245,8 @@ class Code:
                 self.assign(stack, self.emit("scan", template, [stack, value, counter], stack.type))
         for variable, value in zip(carried, state):
             self.assign(variable, value)
-        self.assign(counter, self.emit("+", "{0} + 1", [counter], counter.type))
+        if given is None:
+            self.assign(counter, self.emit("+", "{0} + 1", [counter], counter.type))
         self.leave()
         return carried + stacks
 

@@ -209,9 +209,9 @@ def starts(call: Primitive, first: int) -> str:
 
 
 VIEWS: dict[str, Callable[[Primitive], str]] = by_name({
-    "reshape squeeze expand_dims": reshape,
+    # XLA lays an array out as its readers want it, so a transpose moves nothing.
+    "reshape squeeze expand_dims transpose": reshape,
     "broadcast_in_dim": broadcast,
-    "transpose": lambda call: f"jnp.transpose({{0}}, {whole(call.params['permutation'])})",
     "slice": part,
     "rev": lambda call: f"jnp.flip({{0}}, {whole(call.params['dimensions'])})",
 })  # fmt: skip

@@ -24,6 +24,8 @@ from .recorder import Recorder
 
 Original = Callable[..., Any]
 SLOW_PATH = 12e-6  # what Python's dispatch takes before the tap sees a call, and after
+EACH_RESULT = 3e-6  # and for each array, to pass it and to see it freed
+SLOWEST_EMPTY_CALL = 80e-6
 ALWAYS_COUNTED, COUNTED_EVERY = 32, 8  # calls of a computation whose loops are counted
 
 
@@ -107,6 +109,8 @@ class Jax:
         self.arrived = False
         self.began = 0.0
         self.has_run = False
+        self.quickest = SLOWEST_EMPTY_CALL
+        self.results = 0  # of the last computation
 
     def finish(self, _: Any = None) -> None:
         """JAX returns before a computation has ended, and the clock must not stop until then."""
@@ -175,6 +179,7 @@ class Jax:
     def leave(self, _: Original, executable: Any, *others: Any, **keywords: Any) -> None:
         if self.recorder.on and executable is not None:
             self.recorder.skip()
+            self.recorder.thread().mark += SLOW_PATH + self.results * EACH_RESULT
 
     def execute(self, original: Original, *arguments: Any) -> Any:
         self.end_compiling()
@@ -242,8 +247,12 @@ class Jax:
         for owner in owners:
             owner.block_until_ready()
         seconds = perf_counter() - self.began
+        # Most of the quickest call is the slow path's, which the program does not take by itself.
+        self.quickest = min(self.quickest, seconds)
+        seconds -= 0.8 * self.quickest
         if computation.scratch is None:  # what XLA needs on a CPU stands in for a GPU's
             computation.scratch = getattr(executable.memory_analysis(), "temp_size_in_bytes", 0)
+        self.results = len(owners)
         writes = [self.track(owner) for owner in owners]
         calls, scratch = computation.calls, computation.scratch or 0
         self.recorder.record("jax", calls, seconds, reads, writes, scratch=scratch, alone=True)

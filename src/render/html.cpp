@@ -50,7 +50,7 @@ td.number, td .good, td .caution, td .bad { white-space: nowrap; }
 .bad { color: var(--bad); }
 figure { margin: 1.5rem 0; break-inside: avoid; }
 figure svg { display: block; width: 100%; max-width: 42rem; height: auto; }
-@media (max-width: 36rem) { h1 { font-size: 1.35rem; } dl { grid-template-columns: 5.5rem minmax(0, 1fr); }
+@media (max-width: 36rem) { h1 { font-size: 1.35rem; } dl { grid-template-columns: 6rem minmax(0, 1fr); gap: 0 0.5rem; }
   table { font-size: 0.8rem; } th, td { padding: 0.3rem; } td.number, td .good, td .caution, td .bad { white-space: normal; } }
 </style>
 )";

@@ -118,13 +118,15 @@ void draw_threshold(svg::Canvas& canvas, const SweepAxes& axes, double value, do
 }
 
 void draw_speedup_lines(svg::Canvas& canvas, const SweepAxes& axes, double min_speedup) {
-    const svg::Font font{.size = 12, .colour = svg::faint_ink, .halo = true};
+    // Curves cross these lines on the left, so the words stand on the right.
+    const svg::Font font{
+        .size = 12, .colour = svg::faint_ink, .anchor = svg::Anchor::end, .halo = true};
     canvas.line({{axes.x.from, axes.y(1)}, {axes.x.to, axes.y(1)}}, {svg::ink, 1.2});
-    canvas.text({axes.x.from + 6, axes.y(1) + 15}, "as fast as the CPU", font);
+    canvas.text({axes.x.to - 6, axes.y(1) + 15}, "as fast as the CPU", font);
     if (min_speedup > 1) {
         const double y = axes.y(min_speedup);
         canvas.line({{axes.x.from, y}, {axes.x.to, y}}, {svg::faint_ink, 1, true});
-        canvas.text({axes.x.from + 6, y - 6}, "worth having: " + format_speedup(min_speedup), font);
+        canvas.text({axes.x.to - 6, y - 6}, "worth having: " + format_speedup(min_speedup), font);
     }
 }
 

@@ -163,7 +163,8 @@ Table thresholds_table(const Sweep& sweep, bool several_gpus) {
     for (const Series& series : sweep.series) {
         std::vector<Cell>& row = table.rows.emplace_back();
         if (several_gpus) {
-            row.emplace_back(series.gpu->name);
+            row.emplace_back(series.gpu->name +
+                             muted(series.impossible ? " (no such machine)" : ""));
         }
         if (series.second) {
             row.push_back(axis_cell(*series.second));
@@ -249,6 +250,7 @@ json::Value series_json(const Series& series) {
               json::object({{"low", number_or_null(series.break_even_low)},
                             {"mid", number_or_null(series.break_even)},
                             {"high", number_or_null(series.break_even_high)}}));
+    entry.set("impossible", json::boolean(series.impossible));
     entry.set("smallest_fit", number_or_null(series.smallest_fit));
     entry.set("largest_fit", number_or_null(series.largest_fit));
     entry.set("memory_wall", json::boolean(series.memory_wall));
@@ -309,6 +311,9 @@ json::Value sweep_json(const Sweep& sweep) {
 SweepPlot sweep_plot(const Sweep& sweep, const std::string& title) {
     SweepPlot plot{title, sweep.axis.key, {}, sweep.min_speedup};
     for (const Series& series : sweep.second ? leading_series(sweep) : std::span(sweep.series)) {
+        if (series.impossible && !sweep.series.front().impossible) {
+            continue;
+        }
         Curve curve{series.second ? sweep.second->key + " = " + format_axis_value(*series.second)
                                   : series.gpu->name};
         for (const SweepPoint& point : points_to_draw(series)) {

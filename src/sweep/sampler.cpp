@@ -6,6 +6,7 @@
 #include "gpuadvise/workload/read.hpp"
 
 #include "study/alternatives.hpp"
+#include "workload/change.hpp"
 #include <algorithm>
 #include <cmath>
 
@@ -25,8 +26,8 @@ study::Answer Sampler::at(double value, const GpuList& gpus) {
         }
         json::Value number = json::number(value);
         number.place = place_;
-        entry = kept_.emplace(value, workload::with_settings(*workload_, {{key_, number, place_}}))
-                    .first;
+        entry =
+            kept_.emplace(value, workload::for_trial(*workload_, {{key_, number, place_}})).first;
     }
     return study::evaluate(entry->second, *catalog_, {.details = false, .gpus = gpus});
 }

@@ -7,7 +7,7 @@
 #include "sweep/sampler.hpp"
 
 #include "gpuadvise/study/evaluate.hpp"
-#include "profiles/pairing.hpp"
+
 #include "study/setup.hpp"
 #include <algorithm>
 #include <iterator>
@@ -70,7 +70,8 @@ private:
         const study::Answer answer = sampler_.at(value, gpus_);
         if (series_.empty()) {
             for (const study::Result& result : answer.results) {
-                series_.push_back({result.cpu, result.gpu});
+                series_.push_back(
+                    {.cpu = result.cpu, .gpu = result.gpu, .impossible = result.impossible});
                 if (!changes_gpu_) {
                     gpus_.push_back(result.gpu);
                 }
@@ -199,13 +200,12 @@ void check_axes(const std::vector<Axis>& axes) {
 /// By the best speed-up that each GPU reaches while the job fits.
 void rank_by_gpu(std::vector<Series>& all) {
     std::map<std::string, double> best;
-    const auto exists = [](const Series& series) {
-        return profiles::can_pair(*series.cpu, *series.gpu);
-    };
+
     for (const Series& series : all) {
         double& most = best[series.gpu->name];
         for (const SweepPoint& point : series.points) {
-            most = exists(series) ? std::max(most, point_fits(point) ? point.speedup.mid : 0) : -1;
+            most =
+                series.impossible ? -1 : std::max(most, point_fits(point) ? point.speedup.mid : 0);
         }
     }
     std::ranges::stable_sort(all, {}, [&](const Series& series) {

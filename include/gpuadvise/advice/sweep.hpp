@@ -57,6 +57,7 @@ struct Series {
     std::optional<double> smallest_fit;
     bool memory_wall = false;          ///< a larger value in the range does not fit
     std::optional<SweepPoint> at_wall; ///< at `largest_fit`, where that lies between two points
+    bool impossible = false;           ///< no machine has this CPU with this GPU
 };
 
 struct Sweep {

@@ -44,6 +44,7 @@ constexpr std::size_t most_untried = 5;
 
 std::string name_of(const Recipe& recipe) {
     std::vector<std::string_view> names;
+    names.reserve(recipe.size());
     for (const Change& change : recipe) {
         names.emplace_back(change.name);
     }

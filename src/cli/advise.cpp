@@ -2,6 +2,8 @@
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "decision/sources.hpp"
+#include "gpuadvise/core/error.hpp"
+#include "gpuadvise/core/format.hpp"
 #include "gpuadvise/report/answer.hpp"
 #include "gpuadvise/report/plots.hpp"
 #include "gpuadvise/study/evaluate.hpp"
@@ -67,6 +69,14 @@ int run_advise(CommandLine& line) {
         }
     }
     const std::vector<study::Result>& results = findings.answer.results;
+    // Each takes 7 kB on its way out, and a run is to stay under 1 GiB.
+    constexpr std::size_t most_stage_entries = 50'000;
+    if (format.format() == report::Format::json &&
+        results.size() * findings.workload.stages.size() > most_stage_entries) {
+        throw InputError(
+            {}, "as JSON, stages times GPUs has a limit of " + format_count(most_stage_entries),
+            "name fewer GPUs, or ask for --format csv");
+    }
     findings.decided = advice::evaluate_decision(findings.workload, findings.answer, catalog);
     findings.runtimes = report::runtimes_of(findings.workload, catalog);
     full = full || explain;

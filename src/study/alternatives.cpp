@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace gpuadvise::study {
 namespace {
@@ -39,6 +40,51 @@ Alternative alternative_from(const Gap& gap, const Result& other) {
             fmt::format("{}. {} the answer is {}: {}.", gap.missing,
                         phrases::capitalised(gap.reading), answer, gap.fix),
             gap.set, other.verdict, other.speedup};
+}
+
+std::string why_times_do_not_tell(const workload::Workload& workload, const Result& result) {
+    workload::BySide<double> guessed;
+    double known = 0;
+    std::vector<std::string> names;
+    for (std::size_t at = 0; at < result.stages.size(); ++at) {
+        if (const StageResult& stage = result.stages[at]; stage.guessed && stage.gpu.seconds > 0) {
+            guessed = {guessed.cpu + stage.cpu.seconds, guessed.gpu + stage.gpu.seconds};
+            known += workload.stages[at].cpu_time ? stage.cpu.seconds : stage.gpu.seconds;
+            names.push_back(in_quotes(stage.name));
+        }
+    }
+    // A gain stands if it needs none from those stages, a loss if it lies elsewhere, and a close
+    // call if they are slight.
+    const double cpu = result.cpu_seconds.mid;
+    const double gpu_rest = std::max(0.0, result.gpu_seconds.mid - guessed.gpu);
+    bool stands = 10 * guessed.cpu < cpu;
+    if (result.verdict == Verdict::gpu) {
+        stands = (cpu - guessed.cpu + known) * result.speedup.low / result.speedup.mid >=
+                 workload.min_speedup * (gpu_rest + known);
+    } else if (result.verdict == Verdict::cpu_only) {
+        stands = result.speedup.high * result.gpu_seconds.mid < workload.min_speedup * gpu_rest;
+    }
+    return names.empty() || stands
+               ? ""
+               : fmt::format(
+                     R"(The file gives a time for {} and nothing of the work, and a time alone says nothing about a GPU. Add its "code", or its "flops" and "bytes".)",
+                     phrases::listed(names));
+}
+
+std::string why_operations_do_not_tell(const Result& result) {
+    double seconds = 0;
+    std::set<std::string> names;
+    for (const StageResult& stage : result.stages) {
+        if (!stage.unknown.empty() && !stage.on_host && !stage.assumed) {
+            seconds += stage.cpu.seconds;
+            names.insert(stage.unknown.begin(), stage.unknown.end());
+        }
+    }
+    return 2 * seconds <= result.cpu_seconds.mid
+               ? ""
+               : fmt::format(
+                     R"(Most of the time goes to stages with operations that the model does not know: {}. Give those stages "flops" and "bytes" in place of their code, or a "kernel_speedup".)",
+                     phrases::listed({names.begin(), names.end()}));
 }
 
 } // namespace
@@ -88,31 +134,16 @@ std::vector<std::string> leading_warnings(const Result& result) {
     return warnings;
 }
 
-void withhold_if_guessed(const workload::Workload& workload, Result& result) {
-    workload::BySide<double> guessed;
-    double known = 0;
-    std::vector<std::string> names;
-    for (std::size_t at = 0; at < result.stages.size(); ++at) {
-        if (const StageResult& stage = result.stages[at]; stage.guessed && stage.gpu.seconds > 0) {
-            guessed = {guessed.cpu + stage.cpu.seconds, guessed.gpu + stage.gpu.seconds};
-            known += workload.stages[at].cpu_time ? stage.cpu.seconds : stage.gpu.seconds;
-            names.push_back(in_quotes(stage.name));
-        }
+void withhold_if_unsupported(const workload::Workload& workload, Result& result) {
+    if (result.refused) {
+        result.cannot_tell =
+            R"(The GPU's library refuses an operation of this job. Change its types, or give its stage "on": "host".)";
+    } else if (result.fits()) {
+        result.cannot_tell = why_times_do_not_tell(workload, result);
+        result.cannot_tell =
+            result.cannot_tell.empty() ? why_operations_do_not_tell(result) : result.cannot_tell;
     }
-    // A gain stands if it needs none from those stages, and a loss if it lies elsewhere.
-    const double without_gain = (result.cpu_seconds.mid - guessed.cpu + known) /
-                                (result.gpu_seconds.mid - guessed.gpu + known);
-    const double at_best = result.speedup.high * result.gpu_seconds.mid /
-                           std::max(1e-300, result.gpu_seconds.mid - guessed.gpu);
-    const bool stands =
-        result.verdict == Verdict::gpu
-            ? without_gain * result.speedup.low / result.speedup.mid >= workload.min_speedup
-            : (result.verdict == Verdict::cpu_only ? at_best < workload.min_speedup
-                                                   : 10 * guessed.cpu < result.cpu_seconds.mid);
-    if (!names.empty() && result.fits() && !stands) {
-        result.cannot_tell = fmt::format(
-            R"(The file gives a time for {} and nothing of the work, and a time alone says nothing about a GPU. Add its "code", or its "flops" and "bytes".)",
-            phrases::listed(names));
+    if (!result.cannot_tell.empty()) {
         result.verdict = Verdict::too_close;
     }
 }

@@ -35,8 +35,8 @@ std::string no_such_machine(const Result& result);
 /// The warnings that stand right under the verdict, since they could overturn it.
 std::vector<std::string> leading_warnings(const Result& result);
 
-/// Takes back a verdict that rests on stages of which the file gives only a time. `result` has
-/// its stages.
-void withhold_if_guessed(const workload::Workload& workload, Result& result);
+/// Takes back a verdict that rests on stages of which the file gives only a time, on operations
+/// that the model does not know, or on one that the GPU's library refuses. `result` has its stages.
+void withhold_if_unsupported(const workload::Workload& workload, Result& result);
 
 } // namespace gpuadvise::study

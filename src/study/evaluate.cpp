@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "gpuadvise/core/format.hpp"
 #include "profiles/pairing.hpp"
 #include "study/alternatives.hpp"
 #include <algorithm>
@@ -41,6 +42,34 @@ void require_one_gpu(const Workload& workload, std::size_t count) {
         refuse(stage.gpu_time, "gpu_time");
         refuse(stage.kernel_speedup, "kernel_speedup");
     }
+}
+
+/// These keep a run under 1 GiB: a stage's code takes about 15 kB to plan, and its details 300
+/// bytes on each GPU.
+void require_within_limits(const Workload& workload, std::size_t gpus) {
+    constexpr std::size_t most_with_code = 25'000;
+    constexpr std::size_t most_details = 1'000'000;
+    const auto with_code = std::ranges::count_if(
+        workload.stages, [](const auto& stage) { return !stage.code.empty(); });
+    if (static_cast<std::size_t>(with_code) > most_with_code) {
+        throw InputError(place_of_file(workload),
+                         "the workload has more stages with code than the limit of " +
+                             format_count(most_with_code),
+                         R"(join lines into one stage, or write like stages once with "repeat")");
+    }
+    if (workload.stages.size() * gpus > most_details) {
+        throw InputError(place_of_file(workload),
+                         "stages times GPUs is beyond the limit of " + format_count(most_details),
+                         "name fewer GPUs");
+    }
+}
+
+bool is_refused(const plan::Plan& plan) {
+    return std::ranges::any_of(plan.calls, [](const plan::Call& call) {
+        return call.on_gpu && std::ranges::any_of(call.findings.notes, [](const ops::Note& note) {
+                   return note.is != ops::Note::Is::unknown;
+               });
+    });
 }
 
 /// The ceiling of infinitely fast kernels: each still has to be launched.
@@ -90,9 +119,9 @@ public:
             workload.stages, [&](const auto& stage) { return is_guessed(workload, stage); });
         const Evaluation evaluation{cpu_, gpu, stated_, measured_,
                                     fit.exceeded ? *asked_.plan : gpu.plan()};
-        if (options_.details || options_.explain || guesses) {
+        if (options_.details || options_.explain || guesses || is_refused(gpu.plan())) {
             add_details(evaluation, result);
-            withhold_if_guessed(workload, result);
+            withhold_if_unsupported(workload, result);
         }
         if (options_.details || options_.explain) {
             add_caveats(evaluation, result);
@@ -175,14 +204,13 @@ private:
     Interval cpu_seconds_;
 };
 
-} // namespace
-
-Answer evaluate(const Workload& workload, const profiles::Catalog& catalog,
-                const Options& options) {
+Answer ranked_results(const Workload& workload, const profiles::Catalog& catalog,
+                      const Options& options) {
     const Setup setup(workload, catalog);
     const std::vector<GpuPointer> gpus =
         options.gpus.empty() ? gpus_of(workload, catalog) : options.gpus;
     require_one_gpu(workload, gpus.size());
+    require_within_limits(workload, gpus.size());
     const CpuBaseline baseline(setup, catalog, options);
 
     Answer answer{.warnings = setup.warnings};
@@ -209,6 +237,14 @@ Answer evaluate(const Workload& workload, const profiles::Catalog& catalog,
         answer.warnings.push_back(fmt::format("Skipped: the {} no fp64 rate.", names));
     }
     std::stable_sort(answer.results.begin(), answer.results.end(), ranks_before);
+    return answer;
+}
+
+} // namespace
+
+Answer evaluate(const Workload& workload, const profiles::Catalog& catalog,
+                const Options& options) {
+    Answer answer = ranked_results(workload, catalog, options);
     if (options.details || options.explain) {
         add_alternatives(workload, catalog, answer.results);
     }

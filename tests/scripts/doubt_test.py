@@ -91,6 +91,21 @@ class Doubt(InFolder):
         }
         self.assertEqual(self.result(job)["verdict"]["kind"], "gpu")
 
+    def test_an_operation_that_is_refused_or_unknown_gets_no_verdict(self):
+        refused = {**GUARDS["integer-product-on-cuda"]["workload"], "scenarios": [{}]}
+        answer = self.answer(refused)
+        for result in (answer["results"][0], answer["scenarios"][0]["results"][0]):
+            self.assertEqual(result["verdict"], {"kind": "too-close", "text": "Cannot tell"})
+        stage = {"code": 'y = unknown("rare", m, result=fp32[2000, 2000])'}
+        self.assertIn("rare", self.result({**refused, "stages": [stage]})["cannot_tell"])
+
+    def test_an_assumed_trip_count_that_decides_the_answer(self):
+        stage = {"code": "while x.max() > 1:\n    x = np.sqrt(x)"}
+        job = {**HARDWARE, "runtime": "numpy", "arrays": {"x": [1e7]}, "outputs": ["x"]}
+        (other,) = self.result({**job, "stages": [stage]})["alternatives"]
+        self.assertEqual(other["key"], "trips")
+        self.assertEqual(self.result({**job, "stages": [{**stage, "trips": 9}]})["warnings"], [])
+
     def test_a_machine_that_cannot_exist_wins_no_ranking(self):
         job = {**GUARDS["numpy-code-without-runtime"]["workload"], "runtime": "numpy"}
         cards = ("--gpu", "MI300A", "--gpu", "Tesla T4")

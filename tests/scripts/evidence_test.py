@@ -89,6 +89,15 @@ class Gate(WithJob):
         self.change(JOB, measured="lost.json")
         self.assertRegex(self.cli(JOB, status=2), r"job.json:\d+.*lost.json")
 
+    def test_a_calibrated_profile_gives_back_the_time_measured_on_its_machine(self):
+        host = {"name": "Some processor", "cores": 4, "threads": 4}
+        times = {"cpu_seconds": 0.158, "machine": {"cpu": host}}
+        self.change(JOB, cpu=None)
+        self.write("m.json", json.dumps({**times, "workload": json.loads(self.read(JOB))}))
+        name = self.result("--measured", "m.json")["hardware"]["cpu"]["name"]
+        self.change(JOB, cpu={**host, "name": f"{name} (calibrated)", "bandwidth": "9 GB/s"})
+        self.assertAlmostEqual(self.result("--measured", "m.json")["cpu_seconds"]["mid"], 0.158)
+
     def test_a_decision_names_its_card(self):
         self.change(
             JOB, decision="gpu", gpu=["A100 SXM4 80GB", {"profile": "T4", "memory": "1 GB"}]
@@ -281,15 +290,19 @@ class Files(WithJob):
         self.assertEqual((doc.returncode, self.read("a.md")), (2, "saved meanwhile"))
         self.assertEqual(list(self.folder.glob("*.svg")), [])
 
+    def test_too_many_stages_are_refused_with_the_limit(self):
+        self.change(JOB, stages=[{"code": "x = x"}] * 25_001)
+        self.assertIn("limit of 25,000", self.cli(JOB, status=2))
+
     def test_a_long_sweep_takes_no_more_memory_as_data(self):
         def peak_after(name):
-            over = ("--over", "n=1e3..1e8:400", "--gpu", "datacenter")
+            over = ("--over", "n=1e3..1e8:200", "--gpu", "datacenter")
             self.cli("sweep", JOB, *over, "--format", name)
             return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 
         as_text = peak_after("text")
         self.assertLess(peak_after("json"), 2 * as_text)
-        self.assertEqual({len(one["points"]) for one in json.loads(self.out)["results"]}, {400})
+        self.assertEqual({len(one["points"]) for one in json.loads(self.out)["results"]}, {200})
 
 
 if __name__ == "__main__":

@@ -1,8 +1,11 @@
-// Feeds one text to the parsers of counts, conditions and code, and checks what they promise.
+// Feeds one text to the parsers of counts, conditions and code, and to the evaluator, and
+// checks what they promise.
 #include "gpuadvise/expr/expression.hpp"
 #include "gpuadvise/core/json.hpp"
 #include "gpuadvise/workload/count.hpp"
+#include "program/lower.hpp"
 #include "support.hpp"
+#include "syntax/statements.hpp"
 
 #include <cmath>
 
@@ -30,13 +33,19 @@ void check_all_dialects(const json::Value& text) {
         fuzz::require(std::isfinite(count.value({{"n", 1000}, {"x", -0.5}, {"zero", 0}})));
     });
     fuzz::unless_refused([&] { check_tree(expr::parse_condition(text.string, text.place)); });
+    fuzz::unless_refused(
+        [&] { expr::for_each_expression(expr::parse_code(text.string, text.place), check_tree); });
     fuzz::unless_refused([&] {
-        for (const expr::Statement& statement : expr::parse_code(text.string, text.place)) {
-            check_tree(statement.value);
-            for (const expr::Expression& target : statement.targets) {
-                check_tree(target);
-            }
-        }
+        const auto array = [](const ops::Shape& shape, DType dtype) {
+            return ops::Value::of(
+                {.shape = shape, .strides = ops::row_major(shape), .dtype = dtype});
+        };
+        const std::vector<std::pair<std::string, ops::Value>> arrays{
+            {"A", array({40, 40}, DType::fp64)},
+            {"x", array({40}, DType::fp32)},
+            {"i", array({7}, DType::int64)}};
+        program::type_of(text.string, static_cast<ops::Library>(text.string.size() % 3),
+                         {{"n", 40}}, arrays);
     });
 }
 

@@ -1,5 +1,7 @@
 #include "study/stated_times.hpp"
 
+#include "gpuadvise/workload/trace.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -51,6 +53,33 @@ double python_seconds(const Workload& workload, const plan::Call& call) {
     return time && !is_opaque(workload.stages[call.stage])
                ? time->value(plan::scope_for(workload, call.batch))
                : 0;
+}
+
+/// An operation that the table lacks is priced as passes over memory. Where its line took longer
+/// than that on the CPU, there is more to it, and the GPU has that to do too.
+void add_unknown_work(const plan::Call& call, const Anchor& cpu, double spread,
+                      model::CallCost& cost) {
+    if (cpu.modelled > 0 &&
+        std::ranges::count(call.findings.notes, ops::Note::Is::unknown, &ops::Note::is) > 0) {
+        const double more =
+            (cost.compute + cost.memory) * std::max(0.0, cpu.seconds.mid / cpu.modelled - 1);
+        cost.device.add(Factor::gpu_library, more, spread);
+        cost.lead_device += more;
+        cost.compute += more;
+    }
+}
+
+/// How far off a trace may be away from the sizes that it ran at: by an assumed 1.3 at four times
+/// the largest, growing with the root of the distance on a log scale.
+double spread_of_extrapolation(const Workload& workload) {
+    if (!workload.traced || !workload.traced->size ||
+        !workload.params.contains(workload.traced->size->name)) {
+        return 1;
+    }
+    const auto& [name, values] = *workload.traced->size;
+    const double size = workload.params.at(name);
+    const double distance = std::log(std::max({1.0, size / values.back(), values.front() / size}));
+    return std::isfinite(distance) ? std::pow(1.3, std::sqrt(distance / std::log(4.0))) : 1;
 }
 
 Anchor anchor_of(const Version& timed, std::size_t stage, const workload::CountRange& time,
@@ -273,6 +302,9 @@ void StatedTimes::adjust_gpu_call(Version& gpu, std::size_t call, const Version&
         const double excess = std::max({1.0, ratio / usual_error, 1 / (ratio * usual_error)});
         add_doubt(cost.device, std::pow(excess, ratio > 1 ? -0.15 : -0.9),
                   std::pow(excess, ratio > 1 ? 0.9 : 0.15));
+        if (known.cpu) {
+            add_unknown_work(planned, *known.cpu, gpu.side.runtime->common.guess_spread, cost);
+        }
         cost.add_python(python_time(gpu, call));
     }
 }
@@ -280,6 +312,10 @@ void StatedTimes::adjust_gpu_call(Version& gpu, std::size_t call, const Version&
 void StatedTimes::adjust_gpu(Version& gpu, const Version& cpu) const {
     for (std::size_t call = 0; call < gpu.calls.size() && !stages_.empty(); ++call) {
         adjust_gpu_call(gpu, call, cpu);
+        if (const double spread = spread_of_extrapolation(setup_.workload); spread > 1) {
+            add_doubt(gpu.calls[call].host, 1 / spread, spread);
+            add_doubt(gpu.calls[call].device, 1 / spread, spread);
+        }
     }
 }
 

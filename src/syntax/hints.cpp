@@ -81,19 +81,6 @@ bool is_python_keyword(std::string_view word) {
     return has_word("for while def return if else and or not class yield", word);
 }
 
-std::string_view closer_of(const Token& opening) {
-    if (opening.is("(")) {
-        return ")";
-    }
-    return opening.is("[") ? "]" : "}";
-}
-
-InputError never_closed(const Input& input, const Token& opening) {
-    return {input.place_of(opening.offset, opening.length),
-            fmt::format("this '{}' is never closed", opening.text),
-            fmt::format("add '{}'", closer_of(opening))};
-}
-
 InputError unexpected_token(const Input& input, std::span<const Token> tokens, std::size_t position,
                             std::string_view expected) {
     const Token& token = tokens[position];

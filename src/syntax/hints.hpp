@@ -9,9 +9,6 @@ namespace gpuadvise::expr {
 /// A word of Python that cannot be a name in code: `for`, `not`.
 bool is_python_keyword(std::string_view word);
 
-std::string_view closer_of(const Token& opening);
-InputError never_closed(const Input& input, const Token& opening);
-
 /// The error for the token at `position`, with what its writer is likely to have meant.
 InputError unexpected_token(const Input& input, std::span<const Token> tokens, std::size_t position,
                             std::string_view expected);

@@ -3,7 +3,6 @@
 #include "core/limits.hpp"
 #include "core/text.hpp"
 #include "gpuadvise/core/format.hpp"
-#include "syntax/hints.hpp"
 #include "syntax/places.hpp"
 
 #include <fmt/core.h>
@@ -51,7 +50,9 @@ std::size_t symbol_length(std::string_view text) {
 
 class Lexer {
 public:
-    explicit Lexer(const Input& input) : input_(&input) {
+    /// The brackets in `unclosed` end with their lines, where the parser then names them.
+    explicit Lexer(const Input& input, std::vector<std::uint32_t> unclosed = {})
+        : input_(&input), unclosed_(std::move(unclosed)) {
         tokens_.reserve(std::min<std::size_t>(input.text.size() + 1, 32));
     }
 
@@ -62,8 +63,8 @@ public:
                 take_token(rest);
             }
         }
-        if (input_->dialect == Dialect::code && !open_.empty()) {
-            throw never_closed(*input_, open_.back());
+        if (input_->dialect == Dialect::code && !open_.empty() && unclosed_.empty()) {
+            return Lexer(*input_, open_).run();
         }
         add(TokenKind::end, 0);
         return std::move(tokens_);
@@ -152,7 +153,9 @@ private:
     void take_symbol(std::size_t length) {
         Token& symbol = add(TokenKind::symbol, length);
         if (symbol.opens()) {
-            open_.push_back(symbol);
+            if (!std::ranges::binary_search(unclosed_, symbol.offset)) {
+                open_.push_back(symbol.offset);
+            }
             if (open_.size() > nesting_limit) {
                 input_->fail(symbol, too_deep());
             }
@@ -176,7 +179,8 @@ private:
     const Input* input_;
     std::vector<Token> tokens_;
     std::size_t at_ = 0;
-    std::vector<Token> open_; ///< brackets
+    std::vector<std::uint32_t> open_; ///< offsets of brackets
+    std::vector<std::uint32_t> unclosed_;
 };
 
 } // namespace

@@ -61,7 +61,7 @@ private:
     mutable Piece rest_; ///< what follows the last answer in `piece_`
 };
 
-/// The last token is always an `end`. Throws InputError at a limit, or for an unclosed bracket.
+/// The last token is always an `end`. Throws InputError at a limit.
 std::vector<Token> tokenise(const Input& input);
 
 } // namespace gpuadvise::expr

@@ -80,6 +80,13 @@ Infix infix_of(const Token& token, Dialect dialect) {
     return arithmetic || (logic && dialect == Dialect::condition) ? infix : Infix{};
 }
 
+std::string_view closer_of(const Token& opening) {
+    if (opening.is("(")) {
+        return ")";
+    }
+    return opening.is("[") ? "]" : "}";
+}
+
 /// 0xff, 0o17 or 0b11; infinite if it is none of them.
 double integer_in_base(std::string_view written) {
     std::string digits(written.substr(2));
@@ -163,7 +170,8 @@ void Parser::expect(std::string_view word) {
 
 void Parser::close(const Token& opening) {
     if (next().kind == TokenKind::end) {
-        throw never_closed(*input_, opening);
+        input_->fail(opening, fmt::format("this '{}' is never closed", opening.text),
+                     fmt::format("add '{}'", closer_of(opening)));
     }
     if (!accept(closer_of(opening))) {
         unexpected(fmt::format("an operator or '{}'", closer_of(opening)));

@@ -36,7 +36,8 @@ std::string head_of(const Node& node) {
                                             "[]",
                                             ":",
                                             ","};
-    return heads.at(static_cast<std::size_t>(node.kind));
+    const auto kind = static_cast<std::size_t>(node.kind);
+    return kind < heads.size() ? heads.at(kind) : "other";
 }
 
 /// `a + f(b)` is "(+ a (f() b))".
@@ -137,6 +138,23 @@ TEST_CASE("code is parsed as Python parses it") {
     }
 }
 
+TEST_CASE("blocks follow their indentation, wherever it starts") {
+    const std::vector<Statement> code = parse_code(
+        "    @jit\n    def f(a: int, *, b=2) -> int:\n        \'\'\'Text.\n\'\'\'\n        while "
+        "a:\n"
+        "            if a: break\n            elif b: a = b = 0; continue\n            else:\n"
+        "                return\n    y = f(1)",
+        {});
+    REQUIRE(code.size() == 2);
+    CHECK(code[0].name == "f");
+    CHECK(prefix_form(code[0].value) == "(, a (b= 2))");
+    REQUIRE(code[0].body.size() == 1);
+    const Statement& branch = code[0].body[0].body.at(0);
+    CHECK(branch.body.at(0).kind == StatementKind::breaks);
+    CHECK(branch.otherwise.at(0).body.size() == 2);
+    CHECK(branch.otherwise.at(0).otherwise.at(0).kind == StatementKind::returns);
+}
+
 TEST_CASE("library prefixes go, but arrays that are named like libraries stay") {
     const Cases cases{
         {"np.linalg.solve(A, np.pi)", "(solve() A pi)"},
@@ -169,18 +187,15 @@ TEST_CASE("faults in expressions are explained") {
         {
             {"y = x^2", "1:6 '^' cannot be used in code [write ** for a power]"},
             {"y ^= 2", "1:3 '^=' cannot be used in code [write **= for a power]"},
-            {"y = a if c else b", "1:7 'if' cannot be used in code [write where(condition, a, b), "
-                                  "or keep the usual branch]"},
-            {"for i in x: y = 1", "1:1 'for' cannot be used in code [give the body as the code, "
-                                  "and the count as 'iterations' or as the stage's 'repeat']"},
-            {"m = 0 < x < 1", "1:11 arrays cannot be compared in a chain [write (a < b) & (b < c), "
-                              "with the brackets]"},
+            {"y = a if c", "1:11 expected 'else', but the text ends here"},
+            {"for i in x:\ny = 1", "1:1 'for' has no block [indent the lines that belong to it]"},
+            {"y = 1\nelse:\n  y = 2",
+             "2:1 'else' belongs to no block [indent it as far as its 'if']"},
             {"y = 1\nz = exp(x", "2:8 this '(' is never closed [add ')']"},
             {"y = x[1)", "1:8 expected an operator or ']', not ')'"},
             {"y = x +", "1:8 expected a number, a name or '(', but the text ends here"},
             {"y = 2x", "1:6 expected an operator, not 'x'"},
-            {"a = b = 1",
-             "1:7 a statement takes one assignment [write two statements, or compare with ==]"},
+            {"a = b += 1", "1:7 expected an operator, not '+='"},
             {"x.T = 1", "1:1 cannot assign to 'x.T' [assign to a name, or to a part of one: "
                         "x[1:-1, 0] = ...]"},
             {"a, b += 1", "1:6 '+=' updates only one name"},

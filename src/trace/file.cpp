@@ -9,6 +9,7 @@
 #include "trace/refresh.hpp"
 #include "trace/request.hpp"
 #include "workload/fingerprint.hpp"
+#include "workload/keys.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -224,8 +225,11 @@ json::Value completed(json::Value draft, const workload::Trace& how, const std::
         document.set("threads", json::number(std::floor(count)));
     }
     if (how.size) {
-        document.set("timed_at",
-                     json::object({{how.size->name, json::number(how.size->values.back())}}));
+        const bool is_key = std::ranges::any_of(workload::keys::top, [&](std::string_view key) {
+            return same_keyword(key, how.size->name);
+        });
+        document.set("timed_at", json::object({{(is_key ? "params." : "") + how.size->name,
+                                                json::number(how.size->values.back())}}));
     }
     for (json::Member& member : draft.members) {
         if (member.key != "traced") {

@@ -112,6 +112,14 @@ json::Value merged_stages(const json::Value& earlier, const json::Value& documen
     return stages;
 }
 
+std::string stage_times(const json::Value& document) {
+    std::string times;
+    for (const json::Value& stage : member_of(document, "stages").items) {
+        times += json::write(member_of(stage, "cpu_time"));
+    }
+    return times;
+}
+
 /// The names under `keys` in the stages that the trace wrote.
 std::set<std::string> names_in_stages(const json::Value& document,
                                       std::initializer_list<const char*> keys) {
@@ -139,7 +147,9 @@ void keep_own_members(const json::Value& earlier, json::Value& document, const c
             std::none_of(object.members.begin(), object.members.end(),
                          [&](const json::Member& own) { return own.key == member.key; });
         // The traced size is the user's to set, as `timed_at` says where the times hold.
-        const json::Value* timed = member_of(earlier, "timed_at").find(member.key);
+        const json::Value& sizes = member_of(earlier, "timed_at");
+        const json::Value* timed =
+            sizes.find(sizes.find(member.key) != nullptr ? member.key : "params." + member.key);
         const bool was_set = timed != nullptr && json::write(*timed) != json::write(member.value);
         if ((is_new && !traced_names.contains(member.key)) || was_set) {
             object.set(member.key, member.value);
@@ -171,6 +181,7 @@ std::string digest_of_stages(const json::Value& document) {
 void keep_from(const json::Value& earlier, json::Value& document) {
     const json::Value& old_traced = member_of(earlier, "traced");
     json::Value traced = *document.find("traced");
+    const json::Value measured = member_of(traced, "cpu_time");
     const json::Value& old_cpu = member_of(earlier, "cpu");
     json::Value cpu = *document.find("cpu");
     const auto identity = [](json::Value machine) {
@@ -183,12 +194,15 @@ void keep_from(const json::Value& earlier, json::Value& document) {
     keep_figure(old_traced, traced, "accounted", Dimension::share, 1, 0.031);
     const double slack =
         steady ? slight_share * figure(traced, "cpu_time", Dimension::seconds).value_or(0) : 0;
-    document.set("traced", std::move(traced));
     if (steady) {
         document.set("cpu", old_cpu);
     }
 
     document.set("stages", merged_stages(earlier, document, slack));
+    if (stage_times(document) != stage_times(earlier)) {
+        traced.set("cpu_time", measured);
+    }
+    document.set("traced", std::move(traced));
     keep_own_members(earlier, document, "params", names_in_stages(earlier, {"loops"}));
     keep_own_members(earlier, document, "arrays", names_in_stages(earlier, {"reads", "writes"}));
     if (document.find("timed_at") == nullptr &&

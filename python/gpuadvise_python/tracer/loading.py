@@ -15,10 +15,11 @@ from importlib.util import decode_source
 from types import CodeType
 from typing import Any
 
+from .expressions import Constants
 from .libraries import TAPS, install_tap
 from .places import Module
 from .recorder import Recorder
-from .rewrite import Constants, Statements, decorate, functions_of
+from .rewrite import Statements, decorate, functions_of
 
 
 class Loader(SourceFileLoader):
@@ -48,7 +49,7 @@ class UserModules:
         self.found: list[str] = []  # the files that define the traced function
 
     def is_mine(self, name: str, path: str) -> bool:
-        if name.partition(".")[0] in self.include:
+        if name and name.partition(".")[0] in self.include:
             return True
         parts = path.split(os.sep)
         packaged = "site-packages" in parts or "dist-packages" in parts

@@ -7,7 +7,6 @@ the host has to wait for. Only views and items of an array that the host made st
 from __future__ import annotations
 
 import operator
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from time import perf_counter
 from types import FrameType
@@ -16,18 +15,17 @@ from typing import Any
 import numpy as np
 
 from . import numpy_code, solvers
-from .callees import PLAIN_TYPES, TWIN
+from .callees import TWIN
 from .calls import Buffer, Call, type_text, words
-from .numpy_code import DTYPES, Array, Inexpressible, Sparse
+from .numpy_code import DTYPES, Array, Inexpressible
+from .numpy_values import Values, ndarray
 from .places import Nest
-from .recorder import Recorder, Thread
+from .recorder import Recorder
 from .sites import Open, Site
+from .stages import Thread
 
-ndarray = np.ndarray
-ARRAYS = (ndarray, np.matrix, np.memmap)
-MOST_SCALARS = 100_000  # they cannot be weakly referenced, so the latest are kept
+BY_KIND = frozenset({int, float, slice})  # an operand whose value the cost does not depend on
 MOST_CALLS = 4096  # kept for one site
-LONGEST_LITERAL = 16
 WRITE_FIRST = words(
     """fill sort partition put putmask place copyto fill_diagonal put_along_axis at shuffle"""
 )
@@ -39,161 +37,12 @@ def install(recorder: Recorder) -> None:
         recorder.finders.append(recorder.numpy.find)
 
 
-def is_sparse(kind: type) -> bool:
-    return kind.__module__.startswith("scipy.sparse") and hasattr(kind, "tocsr")
-
-
-def is_banded(matrix: Any) -> bool:
-    """Whether neighbouring rows use neighbouring columns, so that a product reads in order."""
-    if matrix.format not in ("csr", "csc") or not matrix.nnz:
-        return matrix.format == "dia"
-    middle = len(matrix.indptr) // 2
-    starts = np.minimum(matrix.indptr[middle : middle + 65], len(matrix.indices) - 1)
-    return len(starts) < 2 or bool(np.median(np.abs(np.diff(matrix.indices[starts]))) <= 8)
-
-
-class NumPy:
-    scalar = np.generic
+class NumPy(Values):
+    """Records operations. A method that gives False has found work for the host after all."""
 
     def __init__(self, recorder: Recorder) -> None:
-        self.recorder = recorder
-        self.scalars: dict[int, tuple[Any, Buffer]] = {}
+        super().__init__(recorder)
         self.solver_calls: dict[object, list[Call]] = {}
-
-    def handles(self, kind: type) -> bool:
-        return kind in ARRAYS or issubclass(kind, np.generic) or is_sparse(kind)
-
-    def method_name(self, receiver: Any, name: str) -> str:
-        if isinstance(receiver, np.random.Generator if "numpy.random" in sys.modules else ()):
-            return f"rng.{name}"
-        if type(receiver).__name__ == "RandomState":
-            return f"np.random.{name}"
-        if isinstance(receiver, np.ufunc):
-            return f"np.{receiver.__name__}.{name}"
-        return name if self.handles(type(receiver)) else ""
-
-    # Memory
-
-    def buffer(self, array: Any, host: bool = False) -> Buffer:
-        buffers = self.recorder.buffers
-        owner = link = array
-        while link is not None:
-            known = buffers.get(id(link))
-            if known is not None:
-                return known
-            if isinstance(link, ndarray):
-                owner, link = link, link.base
-            else:  # as_strided puts an object of its own between a view and its array
-                link = link.base if type(link).__name__ == "DummyArray" else None
-        dtype = DTYPES.get(owner.dtype)
-        shape = owner.shape if dtype else (owner.nbytes,)
-        host = host or isinstance(owner, np.memmap)
-        return self.recorder.track(owner, "numpy", dtype or "uint8", shape, owner.nbytes, host)
-
-    def sparse_buffer(self, matrix: Any, host: bool = False) -> Buffer:
-        packed = matrix.format in ("csr", "csc", "coo")
-        owner = matrix.data if packed else matrix  # its transpose shares the data
-        while isinstance(getattr(owner, "base", None), ndarray):
-            owner = owner.base
-        buffer = self.recorder.buffers.get(id(owner))
-        if buffer is None:
-            nbytes = matrix.nnz * (matrix.dtype.itemsize + 4) + 4 * matrix.shape[0]
-            dtype = DTYPES.get(matrix.dtype, "fp64")
-            buffer = self.recorder.track(owner, "numpy", dtype, matrix.shape, nbytes, host)
-        if not buffer.nonzeros and buffer.flow is None:
-            buffer.shape = matrix.shape[:: -1 if matrix.format == "csc" else 1]
-            buffer.nonzeros, buffer.banded = max(1, matrix.nnz), is_banded(matrix)
-        return buffer
-
-    def new_scalar(self, value: Any) -> Buffer:
-        if len(self.scalars) > MOST_SCALARS:
-            self.scalars = dict(list(self.scalars.items())[MOST_SCALARS // 2 :])
-        buffer = Buffer("numpy", DTYPES.get(value.dtype, "fp64"), (), value.itemsize)
-        self.scalars[id(value)] = value, buffer
-        return buffer
-
-    def scalar_buffer(self, value: Any) -> Buffer | None:
-        """None for a scalar that the host made. One from a pass that was skipped is not known."""
-        held = self.scalars.get(id(value))
-        if held is None and self.recorder.samplers and value.dtype in DTYPES:
-            return self.new_scalar(value)
-        return held and held[1]
-
-    def find(self, value: Any) -> list[Buffer] | None:
-        if type(value) in PLAIN_TYPES:
-            return None
-        if isinstance(value, Buffer):
-            return [value]
-        if isinstance(value, ndarray):
-            return [self.buffer(value, host=True)]
-        if id(value) in self.scalars:
-            return [self.scalars[id(value)][1]]
-        return [self.sparse_buffer(value, host=True)] if is_sparse(type(value)) else None
-
-    def is_view(self, part: Any, whole: Any) -> bool:
-        both = type(part) is ndarray and type(whole) is ndarray
-        return both and part.base is not None and self.buffer(part) is self.buffer(whole)
-
-    def release(self, value: Any) -> bool:
-        """Drops the weak reference to an array. False for anything else."""
-        reference = self.recorder.watched.get(id(value))
-        if reference is not None and isinstance(value, ndarray):
-            reference.__callback__(reference)
-        return isinstance(value, ndarray)
-
-    # Describing values. A description is hashable, and says all that the code depends on.
-
-    def describe(self, value: Any, reads: list[Buffer], exact: bool) -> Any:
-        kind = type(value)
-        if kind is ndarray or kind in ARRAYS:
-            reads.append(self.recorder.buffers.get(id(value)) or self.buffer(value))
-            return (Array, value.dtype, value.shape, value.strides)
-        if kind is float or kind is int:
-            return value if exact and kind is int else kind
-        if kind is tuple or kind is list:
-            if len(value) > LONGEST_LITERAL and not self.recorder.buffers_in(value[0]):
-                raise Inexpressible
-            return (kind, *[self.describe(item, reads, exact) for item in value])
-        if kind is slice:
-            return slice
-        if isinstance(value, np.generic):
-            buffer = self.scalar_buffer(value)
-            if buffer is None:
-                return self.describe(value.item(), reads, exact)
-            reads.append(buffer)
-            return (Array, value.dtype, (), ())
-        if kind is bool:
-            return (bool, value)
-        if kind is str or value is None or value is ... or kind is complex:
-            return kind if kind is complex else (str, value)
-        if isinstance(value, (type, np.dtype)):
-            return (np.dtype, value)
-        if is_sparse(kind):
-            reads.append(self.sparse_buffer(value))
-            layout = value.format == "csc", reads[-1].banded
-            return (Sparse, value.dtype, value.shape, max(1, value.nnz), *layout)
-        raise Inexpressible
-
-    def results(self, result: Any, reads: list[Buffer], writes: list[Buffer]) -> Any:
-        """Adds the new buffers of a result to `writes`, and gives its type."""
-        if isinstance(result, ndarray):
-            buffer = self.buffer(result)
-            if buffer.flow is None and buffer not in reads:
-                writes.append(buffer)
-            return (result.dtype, result.shape)
-        if isinstance(result, np.generic):
-            writes.append(self.new_scalar(result))
-            return (result.dtype, ())
-        if isinstance(result, (tuple, list)) and len(result) < 1000:
-            return tuple([self.results(item, reads, writes) for item in result])
-        if is_sparse(type(result)):
-            buffer = self.sparse_buffer(result)
-            if buffer.flow is None and buffer not in reads:
-                writes.append(buffer)
-            return (result.dtype, (result.nnz,))
-        return None
-
-    # Operations. Each gives False if it is work for the host after all.
 
     def operator(
         self,
@@ -208,11 +57,25 @@ class NumPy:
         reads: list[Buffer] = []
         writes: list[Buffer] = []
         stores = act is operator.setitem
-        try:
-            given = tuple([self.describe(operand, reads, False) for operand in operands])
-        except Inexpressible:
-            return False
-        if not reads or (act is operator.getitem and self.stays_on_host(reads, result)):
+        buffers = self.recorder.buffers
+        given: list[Any] = []
+        for operand in operands:
+            kind = type(operand)
+            if kind is ndarray:  # the commonest cases of `describe`, without its call
+                reads.append(buffers.get(id(operand)) or self.buffer(operand))
+                given.append((Array, operand.dtype, operand.shape, operand.strides))
+            elif kind in BY_KIND:
+                given.append(kind)
+            elif kind is tuple and BY_KIND.issuperset(kinds := tuple(map(type, operand))):
+                given.append((tuple, *kinds))
+            else:
+                try:
+                    given.append(self.describe(operand, reads, False))
+                except Inexpressible:
+                    return False
+        if not reads or (
+            reads[0].host and act is operator.getitem and self.stays_on_host(reads, result)
+        ):
             self.scalars.pop(id(result), None)  # np.True_ is one object, wherever it came from
             thread.python += seconds
             return True
@@ -223,7 +86,7 @@ class NumPy:
         made = self.results(result, reads, writes)
         if stores:  # what the slices select is in no description
             made = numpy_code.slice_lengths(operands[0], operands[1])
-        key = (given, made, act)
+        key = (made, act, *given)
         call = site.calls.get(key)
         if call is None:
             try:
@@ -332,6 +195,7 @@ class NumPy:
         writes: list[Buffer],
     ) -> None:
         recorder = self.recorder
+        recorder.taps += 8  # for leaving the taps, and freeing what they made
         for buffer in reads:
             if buffer.host and buffer.library == "numpy":
                 recorder.upload(buffer)

@@ -11,8 +11,10 @@ from typing import Any
 
 from .calls import Call, Flow
 from .places import Line, Nest
-from .recorder import Recorder, Stage, Times
-from .sites import Region, Site
+from .recorder import Recorder
+from .regions import Region
+from .sites import Site
+from .stages import Stage, Times
 
 
 class Numbering(dict[Any, int]):
@@ -110,6 +112,7 @@ def write_record(path: str, recorder: Recorder, part: Any, modules: Any, stopped
         "forks": part.forks,
         "to_children": sorted(recorder.to_children),
         "main": modules.main,
+        "modules": [path for path in recorder.places.modules if modules.is_mine("", path)],
         "notes": list(recorder.notes),
         "tap_cost": tap_cost(recorder),
         "stages": stages,

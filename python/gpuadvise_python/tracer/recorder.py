@@ -27,9 +27,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from time import perf_counter
 from typing import Any
 
-from .calls import Buffer, Call, Flow
-from .clock import Stopwatch, queued
+from .calls import Buffer, Call
+from .clock import Stopwatch
 from .places import Line, Nest, Places
+from .stages import Stage, Thread
 
 EXACT_SHAPES = 8  # of one line; further ones go into bins
 BINS_PER_DOUBLING = 8
@@ -45,82 +46,13 @@ class Switch:
     on = counts = False
 
 
-class Times:
-    """A sum of times, with what is needed to take one-time costs and hiccups out of it."""
+class Watch(weakref.ref):  # type: ignore[type-arg]
+    """A weak reference to the owner of a buffer."""
 
-    __slots__ = ("first", "longest", "total")
+    __slots__ = ("buffer", "key")
 
-    def __init__(self) -> None:
-        self.total = self.longest = 0.0
-        self.first = -1.0
-
-    def add(self, seconds: float) -> None:
-        self.total += seconds
-        if self.first < 0:
-            self.first = seconds
-        elif seconds > self.longest:
-            self.longest = seconds
-
-
-class Stage:
-    """All the runs of one line, in one nest of loops, that made the same calls."""
-
-    def __init__(
-        self, line: Line, nest: Nest, library: str, host: bool, calls: tuple[Call, ...]
-    ) -> None:
-        self.line, self.nest, self.library, self.host = line, nest, library, host
-        self.calls = calls
-        self.label = ""  # of a host stage without code: the function, or empty for plain Python
-        self.runs = self.holds = self.taps = 0
-        self.seconds, self.python = Times(), Times()
-        self.reads: dict[tuple[int, Flow], None] = {}  # with the operand's position
-        self.writes: dict[Flow, None] = {}
-        self.flows: dict[int, Flow] = {}  # by position: those that start here
-
-    def read(self, buffers: Iterable[Buffer]) -> None:
-        for position, buffer in enumerate(buffers):
-            flow = buffer.flow
-            if flow is None:
-                flow = buffer.flow = self.flow(-1 - position, buffer)
-                flow.buffers += 1
-            self.reads[position, flow] = None
-
-    def write(self, buffers: Iterable[Buffer]) -> None:
-        for position, buffer in enumerate(buffers):
-            if buffer.flow is None:
-                buffer.flow = self.flows.get(position) or self.flow(position, buffer)
-            self.writes[buffer.flow] = None
-
-    def flow(self, position: int, buffer: Buffer) -> Flow:
-        if position not in self.flows:
-            self.flows[position] = Flow(buffer, is_input=position < 0)
-        return self.flows[position]
-
-
-class Thread:
-    """The line that one thread is running, and its clock."""
-
-    def __init__(self, line: Line, nest: Nest, busy: float) -> None:
-        self.line, self.nest, self.library, self.host = line, nest, "", False
-        self.calls: list[Call] = []
-        self.reads: list[Buffer] = []
-        self.writes: list[Buffer] = []
-        self.made: set[Buffer] = set()
-        self.seconds = self.python = 0.0
-        self.holds = 0
-        self.mark = perf_counter()
-        self.busy = busy  # the recorder's figure, with only this thread's work added since `mark`
-        self.marker = line, nest  # the last loop head or function head that it passed
-        self.open: list[Any] = []  # calls to the host that have not returned
-        self.frame = 0  # the id of a frame, and
-        self.region: object = None  # the body of a loop or function in it, whose loops are
-        self.base = nest
-        self.queued = queued()
-
-    def delay(self) -> float:
-        """How long it has waited for a core since this was last asked."""
-        before, self.queued = self.queued, queued()
-        return self.queued - before
+    key: int
+    buffer: Buffer
 
 
 class Recorder:
@@ -180,20 +112,21 @@ class Recorder:
         key = id(owner)
         buffer = self.buffers.get(key)
         if buffer is None:
-            made = buffer = self.buffers[key] = Buffer(library, dtype, shape, nbytes, host)
+            buffer = self.buffers[key] = Buffer(library, dtype, shape, nbytes, host)
             if not host:
                 self.live[library] += nbytes
-
-            def forget(_: object) -> None:
-                del self.buffers[key], self.watched[key]
-                self.taps += 3
-                if not made.host:
-                    self.live[library] -= nbytes
-                if nbytes >= LARGE:
-                    self.freed = True
-
-            self.watched[key] = weakref.ref(owner, forget)
+            watch = self.watched[key] = Watch(owner, self.forget)
+            watch.key, watch.buffer = key, buffer
         return buffer
+
+    def forget(self, watch: Watch) -> None:
+        del self.buffers[watch.key], self.watched[watch.key]
+        buffer = watch.buffer
+        self.taps += 3
+        if not buffer.host:
+            self.live[buffer.library] -= buffer.nbytes
+        if buffer.nbytes >= LARGE:
+            self.freed = True
 
     def upload(self, buffer: Buffer) -> None:
         """The port has a host buffer on the GPU from now on."""
@@ -252,6 +185,10 @@ class Recorder:
 
     def gap(self, thread: Thread, now: float) -> float:
         """The plain Python since the last tap, unless it is long enough for a stage of its own."""
+        gap = now - thread.mark
+        if 0 < gap < LONG_GAP and thread.busy == self.busy and not (self.untimed or self.freed):
+            thread.mark = now
+            return gap
         gap = self.lap(thread, now)
         if self.untimed:
             self.untimed = False
@@ -387,7 +324,8 @@ class Recorder:
         if self.samplers and stage.runs > 1:  # what a skipped pass made would pass for an input
             thread.reads = [buffer for buffer in thread.reads if buffer.flow is not None]
         stage.read(thread.reads)
-        stage.write(thread.writes)
+        if thread.writes:
+            stage.write(thread.writes)
         thread.calls, thread.reads, thread.writes, thread.made = [], [], [], set()
         thread.seconds = thread.python = 0.0
         thread.holds = self.taps = 0
@@ -404,10 +342,12 @@ class Recorder:
             self.ordered.append(self.stages[key])
         return self.stages[key]
 
-    def host_stage(self, line: Line, nest: Nest, label: str) -> Stage:
-        stage = self.stages.get((line, nest, label))
+    def host_stage(self, line: Line, nest: Nest, label: str, resumes: bool = False) -> Stage:
+        """`resumes` is for the part of a library's call that follows a callback."""
+        key = (line, nest, label, resumes)
+        stage = self.stages.get(key)
         if stage is None:
-            stage = self.stages[line, nest, label] = Stage(line, nest, "", True, ())
+            stage = self.stages[key] = Stage(line, nest, "", True, ())
             stage.label = label
             self.ordered.append(stage)
         return stage

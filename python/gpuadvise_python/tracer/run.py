@@ -24,8 +24,9 @@ from typing import Any
 from .clock import Stopwatch
 from .loading import UserModules, watch_imports
 from .record import write_record
-from .recorder import Recorder, Thread
-from .sites import Region, untapped
+from .recorder import Recorder
+from .regions import Region, untapped
+from .stages import Thread
 
 TICK = 0.05  # seconds between looks at the time limit, and at regions that run untapped
 
@@ -153,14 +154,16 @@ def execute(options: argparse.Namespace, modules: UserModules, part: TracedPart)
         sys.path.insert(
             0, os.getcwd() if options.module else os.path.dirname(os.path.realpath(target))
         )
-    if options.module:
-        modules.include.add(target.partition(".")[0])
-        with part.recorder.start_up():
+    if not options.function:
+        part.start()
+    with part.recorder.start_up():
+        if options.module:
+            modules.include.add(target.partition(".")[0])
             _, spec, code = runpy._get_module_details(target, SystemExit)  # type: ignore[attr-defined]
-        path = sys.argv[0] = spec.origin
-    else:
-        spec, path = None, os.path.abspath(target)
-        code = modules.compile(path, os.path.splitext(os.path.basename(path))[0])
+            path = sys.argv[0] = spec.origin
+        else:
+            spec, path = None, os.path.abspath(target)
+            code = modules.compile(path, os.path.splitext(os.path.basename(path))[0])
     modules.main = path
     main = sys.modules["__main__"] = types.ModuleType("__main__")
     vars(main).update(
@@ -171,8 +174,6 @@ def execute(options: argparse.Namespace, modules: UserModules, part: TracedPart)
         __builtins__=builtins,
         __cached__=None,
     )
-    if not options.function:
-        part.start()
     exec(code, vars(main))
 
 

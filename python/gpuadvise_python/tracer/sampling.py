@@ -6,7 +6,8 @@ Its passes are still all counted, and its stages are scaled up to them at the en
 from __future__ import annotations
 
 from .places import Line, Nest
-from .recorder import Recorder, Stage
+from .recorder import Recorder
+from .stages import Stage
 
 BUDGET = 150_000  # operations, all of which are traced
 HOT = 10_000  # passes of one region

@@ -9,131 +9,19 @@ from _thread import get_ident
 from collections.abc import Callable, Sequence
 from functools import partial
 from time import perf_counter
-from types import FrameType, FunctionType, SimpleNamespace
+from types import FrameType, FunctionType
 from typing import Any
 
 from .callees import ITERATES, NEEDS_VALUES, PLAIN, PLAIN_TYPES, TWIN, Callee, callee_of, owner_of
 from .calls import Call
-from .places import Line, Loop, Nest
-from .recorder import Recorder, Switch, Thread
-from .sampling import HOT, Sampler
+from .places import Line, Nest
+from .regions import Region, calling_back, untapped
+from .stages import Thread
 
-PATIENCE = 2000  # passes without an operation, after which a region of plain Python runs untapped
-SECOND_LOOK = 20
 MOST_OPEN = 200
 
 frame_at = sys._getframe
 keys = itertools.count(1)
-
-
-def untapped() -> tuple[Any, ...]:
-    return partial(SimpleNamespace, on=False, counts=False), ()
-
-
-class Region(Switch):
-    """The body of a loop or a function."""
-
-    resting: list[Region] = []
-
-    def __init__(self, recorder: Recorder, line: Line, loop: Loop | None) -> None:
-        self.recorder, self.line, self.loop = recorder, line, loop
-        self.has_operations = self.has_rested = False
-        self.patience = PATIENCE
-        self.operations = self.passes = 0
-        self.lines: set[Line] = set()
-        self.nests: set[Nest] = set()
-        self.sampler: Sampler | None = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A function that is pickled for another process runs there as it was written."""
-        return untapped()
-
-    @classmethod
-    def wake_all(cls) -> None:
-        while cls.resting:
-            region = cls.resting.pop()
-            region.patience = SECOND_LOOK
-            region.wake()
-
-    def wake(self) -> None:
-        vars(self).pop("on", None)
-        vars(self).pop("counts", None)
-
-    def skips(self, sampler: Sampler) -> bool:
-        if sampler.skips(sampler.nest.loop is self.loop):
-            self.on = False
-            return True
-        self.wake()
-        return False
-
-    def first_operation(self) -> None:
-        self.has_operations = True
-        if self.has_rested:
-            self.wake()
-            self.recorder.note(
-                f"The code under {self.line.name} was plain Python for thousands of passes before "
-                "it used arrays, so some of its operations count as plain Python."
-            )
-
-    def trip(self) -> None:
-        if self.sampler and self.skips(self.sampler):
-            return
-        now, recorder = perf_counter(), self.recorder
-        thread, frame = recorder.thread(), frame_at(1)
-        gap = recorder.gap(thread, now)
-        if thread.frame == id(frame) and thread.region is self:
-            nest = thread.base
-        else:
-            nest = recorder.places.find(frame)[1]
-        if nest.loop is self.loop:
-            nest.trips += 1
-        self.passed(thread, frame, nest, gap)
-
-    def enter(self, *arguments: Any) -> None:
-        if self.sampler and self.skips(self.sampler):
-            return
-        now, recorder = perf_counter(), self.recorder
-        thread, frame = recorder.thread(), frame_at(1)
-        nest = recorder.places.find(frame)[1]
-        if nest.loop is self.loop:
-            nest.trips += 1
-        caller = calling_back(recorder, thread, frame)
-        if caller is None:
-            gap = recorder.gap(thread, now)
-        else:
-            gap, seconds = 0.0, recorder.lap(thread, now)
-            made = [b for b in recorder.buffers_in(arguments) if b.host and b.flow is None]
-            recorder.on_host(caller.callee.name, seconds, (), made, (caller.site.line, nest))
-        self.passed(thread, frame, nest, gap)
-
-    def passed(self, thread: Thread, frame: FrameType, nest: Nest, gap: float) -> None:
-        recorder = self.recorder
-        recorder.taps += 2
-        if thread.calls:
-            thread.python += gap
-            recorder.flush(thread)
-        else:
-            recorder.plain(*thread.marker, thread.python + gap)
-            thread.python = 0.0
-        thread.frame, thread.region, thread.base = id(frame), self, nest
-        thread.marker = self.line, nest
-        self.nests.add(nest)
-        self.passes += 1
-        if self.sampler:
-            self.sampler.nest = nest
-        elif not self.passes % HOT and self.operations != recorder.operations:
-            sampler = Sampler(recorder, self.lines | {self.line}, self.nests, nest)
-            if sampler.is_worthwhile():
-                self.sampler, self.has_operations = sampler, True
-                recorder.samplers.append(sampler)
-        if self.operations != recorder.operations:
-            self.operations, self.patience = recorder.operations, PATIENCE
-        elif not self.has_operations:
-            self.patience -= 1
-            if self.patience <= 0:
-                self.on, self.counts, self.has_rested = False, False, True
-                self.resting.append(self)
-        recorder.resume(thread)
 
 
 class Open:
@@ -147,18 +35,6 @@ class Open:
     receiver: Any
     arguments: tuple[Any, ...]
     keywords: dict[str, Any]
-
-
-def calling_back(recorder: Recorder, thread: Thread, frame: FrameType) -> Open | None:
-    """The library call that is running the user's function in `frame`, if one is."""
-    if not thread.open:
-        return None
-    scopes, above = recorder.places.scopes, frame.f_back
-    if above is None or id(above.f_code) in scopes:
-        return None
-    while above is not None and id(above.f_code) not in scopes:
-        above = above.f_back
-    return thread.open[-1] if thread.open[-1].frame == id(above) else None
 
 
 class Site:
@@ -184,6 +60,7 @@ class Site:
         self.update: Site | None = None  # the operator of `x[i] += y`
         self.updates_item = False  # this is that operator
         self.calls: dict[object, Call] = {}
+        self.owners: dict[tuple[type, type], str] = {}
         self.opened = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -217,17 +94,18 @@ class Site:
 
     def apply(self, act: Callable[..., Any], frame: FrameType, *operands: Any) -> Any:
         recorder = self.recorder
-        library = owner_of(recorder, operands)
+        library = self.owners.get(kinds := (type(operands[0]), type(operands[-1])))
+        if library is None or len(operands) > 2:
+            library = self.owners[kinds] = owner_of(recorder, operands)
         if not library or not recorder.on:
             return act(*operands)
         thread = recorder.threads.get(get_ident()) or recorder.thread()
         thread.python += recorder.gap(thread, perf_counter())
-        thread.mark = perf_counter()
         result = act(*operands)
         seconds = recorder.lap(thread, perf_counter())
         recorder.busy += seconds
-        recorder.taps += 2
-        nest = self.nest(thread, frame)
+        is_known = thread.frame == id(frame) and thread.region is self.region
+        nest = thread.base if is_known else self.nest(thread, frame)
         if library != "numpy" or not recorder.numpy.operator(
             self, thread, nest, act, operands, result, seconds
         ):
@@ -281,7 +159,8 @@ class Site:
                 nest = nest.outer
             if thread.calls:
                 recorder.flush(thread)
-            stage = recorder.host_stage(caller.site.line, nest, caller.callee.name)
+            stage = recorder.host_stage(caller.site.line, nest, caller.callee.name, resumes=True)
+            stage.runs += 1
             stage.read(recorder.buffers_in(value))
             recorder.resume(thread)
         return value

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .sizes import with_size
-from .workload import Fold
+from .workload import Fold, finished
 
 
 def read(path: Path) -> Any:
@@ -32,7 +32,8 @@ def main() -> None:
         for call, verdict in zip(traced["calls"], read(folder / f"{size}.judged.json") or ()):
             call[verdict] = True
         workloads.append(Fold(traced, read(folder / f"{size}.plain.json"), options.size).as_json())
-    print(json.dumps(with_size(options.size, sizes, workloads) if options.size else workloads[0]))
+    workload = with_size(options.size, sizes, workloads) if options.size else workloads[0]
+    print(json.dumps(finished(workload)))
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def needs_brackets(call: Json, position: int, inner: int) -> bool:
     return outer < ATOM and (inner < outer or (inner == outer and (groups_first or outer == 0)))
 
 
-def lines_of(calls: list[Json], library: str, nest: bool = True) -> list[str]:
+def lines_of(calls: list[Json], nest: bool) -> list[str]:
     lines: list[str | None] = []
     giving: dict[int, tuple[int, Json]] = {}  # by key: where a call that may be nested stands
     for call in calls:
@@ -54,11 +54,15 @@ def lines_of(calls: list[Json], library: str, nest: bool = True) -> list[str]:
             giving[call["key"]] = len(lines), call
         text = template_of(call).format(*operands) if call["checked"] else call["template"]
         lines.append(call["lead"] + text)
-    kept = [line for line in lines if line is not None]
-    if library == "jax" or any(call["lead"] or not call["checked"] for call in calls):
-        return kept
+    return [line for line in lines if line is not None]
+
+
+def shortened(lines: list[str]) -> list[str]:
+    """Counts equal lines, unless they depend on their order."""
+    if any(re.match(r" |for |\w+(, \w+)*,? = ", line) for line in lines):
+        return lines
     repeats: dict[int, list[str]] = {}
-    for line, count in Counter(kept).items():
+    for line, count in Counter(lines).items():
         repeats.setdefault(count, []).append(line)
     kept = repeats.pop(1, [])
     for count, block in repeats.items():

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any
@@ -57,6 +56,8 @@ class Fitter:
                 above, below = factor.numerator, factor.denominator
                 simple = below == 1 or above < 10
                 if simple and [above * term // below + offset for term in terms] == values:
+                    if factor == 1 and not offset and re.fullmatch(r"\([^()]*\)", text):
+                        text = text[1:-1]
                     text = text if above == 1 else f"{above} * {text}"
                     yield plus(text if below == 1 else f"{text} // {below}", offset)
         # Two values fit any line, so this comes last: a halo, or a window that slides.
@@ -64,6 +65,13 @@ class Fitter:
         offset = values[0] - self.sizes[0]
         if rise == 1 and [size + offset for size in self.sizes] == values:
             yield plus(self.name, offset)
+
+    def trips(self, values: Sequence[float]) -> str | None:
+        """They may also fall, as the batches of an epoch do."""
+        items = [value * size for value, size in zip(values, self.sizes)]
+        if values[-1] < values[0] and max(items) - min(items) < self.sizes[-1]:
+            return f"{items[-1]:.12g} / {self.name}"
+        return self.exact(values)
 
     def power(self, values: Sequence[float]) -> float:
         """The exponent of their growth, to the nearest half where that is near."""
@@ -81,14 +89,15 @@ class Fitter:
         if len(set(values)) == 1:
             return values[-1]
         exact, power = self.exact(values), self.power(values)
-        return exact or (f"ceil({self.grown(values[-1], power)})" if power else values[-1])
+        return exact or (f"ceil({self.grown(values[-1], power)})" if power > 0 else values[-1])
 
     def line(self, lines: Sequence[str]) -> str:
         numbers = iter(zip(*([int(x) for x in NUMBER.findall(line)] for line in lines)))
 
         def fitted(match: re.Match[str]) -> str:
             text = str(self.count(next(numbers)))
-            in_sum = match.string[: match.start()].rstrip().endswith(tuple("+-*/%"))
+            before, after = match.string[: match.start()], match.string[match.end() :]
+            in_sum = re.search(r"[-+*/%] ?$", before) or re.match(r" [-+*/%]", after)
             return f"({text})" if in_sum and " " in text else text
 
         return NUMBER.sub(fitted, lines[-1])
@@ -103,15 +112,27 @@ class Fitter:
         return f"{values[-1] - round(growing)} + {self.grown(round(growing), power)}"
 
 
-def keyed(workload: Json) -> dict[object, Json]:
-    """Its stages by their line and their code without its numbers, counted from the last."""
-    seen: Counter[object] = Counter()
-    stages: dict[object, Json] = {}
-    for stage in reversed(workload["stages"]):
-        key = (stage["name"], tuple(NUMBER.sub("#", line) for line in stage.get("code", [])))
-        seen[key] += 1
-        stages[key, seen[key]] = stage
-    return stages
+def matching(workloads: list[Json]) -> tuple[list[list[Json]], list[Json]]:
+    """The stages that are the same at every size but for their numbers, and the last's others."""
+    tables: list[dict[object, list[Json]]] = [{} for _ in workloads]
+    for workload, table in zip(workloads, tables):
+        for stage in workload["stages"]:
+            code = tuple(re.sub(r"\b\d[\d.e-]*", "#", line) for line in stage.get("code", []))
+            table.setdefault((stage["name"], code), []).append(stage)
+    matched: list[list[Json]] = []
+    others: list[Json] = []
+    for key in tables[-1]:
+        versions = [table.get(key, []) for table in tables]
+        if len(set(map(len, versions))) > 1:  # as when only one size has a short last batch
+            versions = [sorted(version, key=work_of, reverse=True) for version in versions]
+        matched += map(list, zip(*versions))
+        others += versions[-1][min(map(len, versions)) :]
+    return matched, others
+
+
+def work_of(stage: Json) -> float:
+    shares = [trips for trips in stage.get("loops", []) if not isinstance(trips, str)]
+    return largest_operand(stage) * math.prod(shares)
 
 
 def shape_in(array: Any) -> list[Any]:
@@ -140,58 +161,57 @@ def host_time(fitter: Fitter, stages: list[Json], workloads: list[Json]) -> str:
     return f"{fitter.grown(float(number), power)} {unit}" if power else stages[-1]["cpu_time"]
 
 
+def fit_stage(fitter: Fitter, stages: list[Json], workloads: list[Json], growth: float) -> None:
+    stage = stages[-1]
+    if "holds" in stage:
+        stage["holds"] = fitter.memory([each.get("holds", 1) for each in stages], growth)
+    if "code" not in stage:
+        stage["cpu_time"] = host_time(fitter, stages, workloads)
+    # A size that is rounded may not agree with that of a nested call, at other values of the param.
+    for key in ("code", "unnested") if "code" in stage else ():
+        code = [fitter.line(lines) for lines in zip(*(each[key] for each in stages))]
+        is_exact = not any("ceil(" in line or f"{fitter.name} //" in line for line in code)
+        if is_exact or key == "unnested":
+            stage["code"] = code
+            break
+    ends = [(each.get("loops") or [1])[-1] for each in stages]
+    if "loops" in stage and len(set(ends)) > 1 and not any(isinstance(end, str) for end in ends):
+        stage["loops"][-1] = fitter.trips(ends) or ends[-1]
+
+
+def fit_array(fitter: Fitter, versions: list[Any]) -> None:
+    if None in versions or len({len(shape_in(version)) for version in versions}) > 1:
+        return
+    if all(isinstance(version, dict) and "nonzeros" in version for version in versions):
+        versions[-1]["nonzeros"] = fitter.count([version["nonzeros"] for version in versions])
+    shape_in(versions[-1])[:] = [fitter.count(axis) for axis in zip(*map(shape_in, versions))]
+
+
 def with_size(name: str, sizes: Sequence[int], workloads: list[Json]) -> Json:
     """`sizes` rise. The result is the last workload, with formulas in place of its numbers."""
     fitter, last = Fitter(name, sizes), workloads[-1]
     notes = last["traced"]["notes"]
-    tables = [keyed(workload) for workload in workloads]
-    matched = [
-        [table[key] for table in tables] for key in tables[-1] if all(key in t for t in tables)
-    ]
-    growth = fitter.power([max(map(largest_operand, w["stages"])) for w in workloads])
-    fixed = {
-        stage["at"]
-        for key, stage in tables[-1].items()
-        if "code" in stage and any(key not in t for t in tables)
-    }
+    matched, others = matching(workloads)
+    with_code = [stages for stages in matched if "code" in stages[-1]]
+    growth = max((fitter.power(list(map(largest_operand, s))) for s in with_code), default=0)
     for stages in matched:
-        stage = stages[-1]
-        if "holds" in stage:
-            stage["holds"] = fitter.memory([each.get("holds", 1) for each in stages], growth)
-        if "code" in stage:
-            stage["code"] = [fitter.line(lines) for lines in zip(*(s["code"] for s in stages))]
-        else:
-            stage["cpu_time"] = host_time(fitter, stages, workloads)
-        ends = [(each.get("loops") or [1])[-1] for each in stages]
-        if (
-            not any(isinstance(end, str) for end in ends)
-            and len(set(ends)) > 1
-            and "loops" in stage
-        ):
-            stage["loops"][-1] = fitter.exact(ends) or ends[-1]
-
-    for key, array in last["arrays"].items():
-        versions = [workload["arrays"].get(key, ()) for workload in workloads]
-        if all(
-            version != () and len(shape_in(version)) == len(shape_in(array)) for version in versions
-        ):
-            if all(isinstance(version, dict) and "nonzeros" in version for version in versions):
-                array["nonzeros"] = fitter.count([version["nonzeros"] for version in versions])
-            shape_in(array)[:] = [fitter.count(axis) for axis in zip(*map(shape_in, versions))]
-
+        fit_stage(fitter, stages, workloads, growth)
+    for key in last["arrays"]:
+        fit_array(fitter, [workload["arrays"].get(key) for workload in workloads])
     for key in last["params"]:
         trips = [workload["params"].get(key, 1) for workload in workloads]
         if len(set(trips)) > 1:
-            last["params"][key] = fitter.exact(trips) or trips[-1]
-            if not fitter.exact(trips):
+            last["params"][key] = fitter.trips(trips) or trips[-1]
+            if not fitter.trips(trips):
                 notes.append(
                     f"'{key}' was {' and '.join(map(str, trips))} at the traced sizes, which no "
                     f"simple formula gives. It stays at the last: set it along with '{name}'."
                 )
+    fixed = sorted({stage["at"] for stage in others if "code" in stage})
     if fixed:
         notes.append(
-            f"These lines did not run the same calls at every size, so a part of their work does "
-            f"not grow with '{name}': {', '.join(sorted(fixed))}."
+            "These lines did not run the same calls at every size, so a part of their work does "
+            f"not grow with '{name}': {', '.join(fixed)}."
         )
     last["params"] = {name: sizes[-1], **last["params"]}
     return last

@@ -7,7 +7,7 @@ import os
 import re
 
 from .arrays import array_json, connect, name_arrays
-from .code import lines_of
+from .code import lines_of, shortened
 from .names import Names
 from .steps import (
     Json,
@@ -82,7 +82,6 @@ class Fold:
     def __init__(self, traced: Json, plain: Json | None, size: str = "") -> None:
         self.record, self.names = traced, Names(size)
         self.notes = list(dict.fromkeys(traced["notes"] + (plain["notes"] if plain else [])))
-        self.nest_code = not size  # a size that is only fitted may not agree with a nested one
         steps = self.timed_steps(plain)
         self.runtime = runtime_of(steps)
         for step in steps:
@@ -160,7 +159,8 @@ class Fold:
         if step.host and step.calls and step.library != self.runtime:
             stage["runtime"] = step.library
         if step.calls:
-            stage["code"] = lines_of(step.calls, step.library, self.nest_code)
+            stage["code"] = lines_of(step.calls, nest=True)
+            stage["unnested"] = lines_of(step.calls, nest=False)
             shares = [c["share"] for c in step.calls if c["waits"] and c["share"] is not None]
             if shares:
                 stage["share"] = rounded(max(shares[0], 1e-6), 2)
@@ -176,8 +176,9 @@ class Fold:
     def as_json(self) -> Json:
         stages = [self.stage_json(step, loops) for step, loops in zip(self.steps, self.trips)]
         outputs = [name for flow, name in self.array_names.items() if self.flows[flow]["returned"]]
-        files = [step.line["file"] for step in self.steps] + self.record["found"]
-        files += [stage["line"]["file"] for stage in self.record["stages"]]
+        # A module with only constants in it decides the sizes, so it counts too.
+        files = {self.record["main"], *self.record["modules"], *self.record["found"]}
+        files |= {stage["line"]["file"] for stage in self.record["stages"]}
         return {
             "runtime": self.runtime,
             "params": self.loops.params,
@@ -189,10 +190,17 @@ class Fold:
                 "cpu_time": time_text(self.seconds),
                 "start_up": time_text(self.start_up) if self.start_up > 1e-4 else 0,
                 "accounted": f"{math.floor(100 * self.accounted + 0.5)}%",
-                "sources": [file for file in dict.fromkeys([self.record["main"], *files]) if file],
+                "sources": sorted(filter(os.path.isfile, files)),
                 "notes": self.notes,
             },
         }
+
+
+def finished(workload: Json) -> Json:
+    for stage in workload["stages"]:
+        if stage.pop("unnested", None):
+            stage["code"] = shortened(stage["code"])
+    return workload
 
 
 def runtime_of(steps: list[Step]) -> str:

@@ -1,7 +1,9 @@
 #include "advice/changes.hpp"
+#include "advice/line_changes.hpp"
 #include "advice/survey.hpp"
 #include "core/phrases.hpp"
 #include "core/text.hpp"
+#include "gpuadvise/workload/trace.hpp"
 
 #include <algorithm>
 #include <memory>
@@ -245,11 +247,17 @@ void propose_for_stages(const Trials& trials, Candidates& candidates) {
         candidates.push_back({{{*change}}});
     }
     if (const std::string& tool = trials.library(true).fuser; !workload.fuse.gpu && !tool.empty()) {
-        candidates.push_back({{{fusing(tool)}}});
+        Change change = fusing(tool);
+        change.name += lines_to_fuse(trials);
+        candidates.push_back({{{std::move(change)}}});
     }
     if (!workload.short_form) {
         candidates.push_back(moving_to_gpu(trials));
-        candidates.push_back(leaving_on_host(trials));
+        if (workload.traced && !workload.traced->compiled) {
+            propose_for_lines(trials, candidates);
+        } else {
+            candidates.push_back(leaving_on_host(trials));
+        }
         candidates.push_back(decoding_beforehand(trials));
     }
     if (trials.base().iterations > 1 && workload.loop.gpu == workload::Loop::host) {

@@ -8,6 +8,7 @@
 #include "gpuadvise/report/values.hpp"
 #include "profiles/runtime.hpp"
 #include "report/answer_sections.hpp"
+#include "report/lines.hpp"
 #include "report/parts.hpp"
 
 #include <fmt/format.h>
@@ -108,7 +109,9 @@ Document assembled(const Findings& findings, const Allowance& allowance, bool pi
     const study::Result& best = findings.answer.results.front();
     Document whole = verdict_section(findings, allowance, pictures);
     whole.append(costliest_section(findings)).append(summary_section(findings, allowance));
+    const bool traced = findings.workload.traced != nullptr;
     if (!best.cannot_tell.empty()) {
+        whole.append(traced ? lines_section(findings, allowance) : Document());
         // Every figure of the GPU version would be a guess.
         return whole
             .append(decision_sections(findings.workload.decision, findings.answer, findings.decided,
@@ -120,8 +123,9 @@ Document assembled(const Findings& findings, const Allowance& allowance, bool pi
     }
     whole.append(measured_section(findings, allowance));
     whole.append(ranking_section(findings, allowance));
-    whole.append(stages_section(best, allowance));
+    whole.append(traced ? lines_section(findings, allowance) : stages_section(best, allowance));
     if (pictures) {
+        whole.append(traced ? source_section(findings) : Document());
         whole.add(Picture{"Roofline", roofline_svg(best)});
     }
     if (!findings.advice.empty()) {

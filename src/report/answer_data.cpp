@@ -3,6 +3,7 @@
 #include "gpuadvise/report/decision.hpp"
 #include "gpuadvise/report/values.hpp"
 #include "report/answer_sections.hpp"
+#include "report/lines.hpp"
 #include "report/parts.hpp"
 
 #include <utility>
@@ -210,6 +211,9 @@ json::Value answer_json(const Findings& findings) {
                                       {"warnings", strings_json(findings.answer.warnings)}});
     if (findings.unanchored) {
         whole.set("measured", measured_json(findings));
+    }
+    if (findings.workload.traced) {
+        whole.set("traced", traced_json(findings));
     }
     whole.set("results", std::move(results));
     add_decision_json(whole, findings.workload.decision, findings.answer, findings.decided);

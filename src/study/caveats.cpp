@@ -101,6 +101,7 @@ void warn(const Evaluation& evaluation, Result& result) {
     const std::string far = stages_where(workload, [&](std::size_t stage) {
         const double ratio = evaluation.stated.mismatch(stage);
         const bool counts = (ratio > 3 || ratio < 1.0 / 3) && !workload.stages[stage].on_host &&
+                            workload.stages[stage].at.empty() && // a trace has seen the work
                             !workload.stages[stage].gpu_time &&
                             assumed_speedup(workload, workload.stages[stage]) == nullptr;
         worst = counts && worst == 1 ? ratio : worst;

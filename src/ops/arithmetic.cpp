@@ -339,7 +339,8 @@ constexpr std::array maths_rows{
           F::erf, 1.5),
     maths("scipy.special.gamma jsp.special.gamma", F::erf, 1.5),
     maths("scipy.special.digamma scipy.special.psi torch.digamma jsp.special.digamma", F::erf, 1.5),
-    maths("scipy.special.i0 torch.i0 torch.special.i0 jsp.special.i0 +i0", F::erf, 3),
+    maths("scipy.special.i0 torch.i0 torch.special.i0 jsp.special.i0 jnp.i0", F::erf, 3),
+    row("np.i0", "x", "scipy.special.i0(x / 1)"),
     maths("scipy.special.j0 torch.special.bessel_j0", F::erf, 2),
     maths("scipy.special.j1 torch.special.bessel_j1", F::erf, 2),
 };

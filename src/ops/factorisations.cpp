@@ -41,9 +41,10 @@ struct Matrices {
 };
 
 /// NumPy works in fp64 on any integers, and SciPy in the least type that holds them.
-DType solver_type(const Site& site, DType type) {
-    return promote(site.module == "scipy.linalg" ? inexact(site, type) : mean_type(site, type),
-                   DType::fp32);
+DType solver_type(const Arguments& arguments, DType type) {
+    const Site& site = arguments.site;
+    const bool least = site.module == "scipy.linalg" && arguments.name != "lstsq";
+    return promote(least ? inexact(site, type) : mean_type(site, type), DType::fp32);
 }
 
 Matrices matrices_of(const Arguments& arguments, bool square) {
@@ -59,7 +60,7 @@ Matrices matrices_of(const Arguments& arguments, bool square) {
                             "its last two axes are the matrix, and any before them a batch");
     }
     return {tensor, Shape(tensor.shape.begin(), tensor.shape.end() - 2), tensor.shape[rank - 2],
-            tensor.shape[rank - 1], solver_type(arguments.site, tensor.dtype)};
+            tensor.shape[rank - 1], solver_type(arguments, tensor.dtype)};
 }
 
 Value factorised(const Arguments& arguments, const Matrices& a, const Work& work, Shape shape,
@@ -97,8 +98,8 @@ System system_of(const Arguments& arguments, bool square) {
     }
     a.batch = site.broadcast(
         a.batch, Shape(b.shape.begin(), b.shape.end() - static_cast<std::ptrdiff_t>(trailing)));
-    a.dtype =
-        site.promote(a.dtype, site.module == "numpy.linalg" ? solver_type(site, b.dtype) : b.dtype);
+    a.dtype = site.promote(a.dtype, site.module == "numpy.linalg" ? solver_type(arguments, b.dtype)
+                                                                  : b.dtype);
     system.sides = vectors ? 1 : b.shape[b.rank() - (from_right ? 2 : 1)];
     system.solution = vectors ? a.with({a.columns})
                               : (from_right ? a.with({system.sides, a.columns})
@@ -113,6 +114,10 @@ Value solved(const Arguments& arguments) {
     const double area = a.rows * a.columns;
     Work work = square ? a.work(Factorisation::lu, 2 * n * area / 3 + 2 * area * sides, 1)
                        : a.work(Factorisation::least_squares, 2 * n * area + 4 * area * sides, 2);
+    if (!square && arguments.site.runs() == Library::jax) { // which goes through an SVD
+        work = a.work(Factorisation::svd, 6 * area * n + 8 * n * n * n, 3);
+    }
+    work.svd_on_gpu = !square && arguments.site.runs() == Library::numpy;
     work.elements += work.outer * a.rows * sides;
     const std::array operands{&a.tensor, &b};
     Value solution = Value::of(arguments.site.builder.routine(work, operands, shape, a.dtype));
@@ -140,22 +145,23 @@ Value solved(const Arguments& arguments) {
          further(site, {torch ? 0 : n}, real)});
 }
 
-/// A triangular solve does half the work of a product. The row's weight is how many there are.
+/// The row's weight is the number of triangular solves. With one right side each unknown waits for
+/// the last, as in a scan. With more, it sweeps the columns in panels as a Cholesky factorisation
+/// does.
 Value substituted(const Arguments& arguments) {
     const auto [a, b, sides, shape] = system_of(arguments, true);
+    Work work = a.work(Factorisation::cholesky, a.rows * a.rows * sides, 0);
+    if (sides == 1) {
+        constexpr double block = 48; // rows that a GPU solves in the time of one launch
+        work.kind = Kind::scan;
+        work.elements /= 2;
+        work.length = std::max(1.0, work.elements / work.outer);
+        work.helpers = std::floor(a.rows / block);
+    }
     Tensor result = b;
     for (int solve = 0; solve < arguments.row.weight; ++solve) {
         const Tensor right = result;
         const std::array operands{&a.tensor, &right};
-        Work work = product_work(a.dtype, product(a.batch), a.rows, sides, a.rows / 2);
-        if (sides == 1) { // each unknown waits for the last, as in a scan
-            work.kind = Kind::scan;
-            work.elements *= a.rows / 2;
-            work.length = std::max(1.0, work.elements / work.outer);
-        }
-        // Blocks of rows wait for those above them.
-        constexpr double block = 128;
-        work.helpers = std::floor(a.rows / block);
         result = arguments.site.builder.routine(work, operands, shape, a.dtype);
         arguments.site.builder.last().reads.front().bytes /= 2;
     }
@@ -365,7 +371,8 @@ constexpr std::array factorisation_rows{
     row("scipy.linalg.expm torch.linalg.matrix_exp torch.matrix_exp jsp.linalg.expm", "a",
         "a2 = a @ a\na4 = a2 @ a2\na6 = a4 @ a2\n"
         "u = a @ (a6 @ (a6 + a4 + a2) + a6 + a4 + a2)\nv = a6 @ (a6 + a4 + a2) + a6 + a4 + a2\n"
-        "r = solve(v - u, v + u)\nr = r @ r\nreturn r @ r"),
+        "r = solve(v - u, v + u)\nr = r @ r\nreturn r @ r")
+        .steps(100),
 };
 
 } // namespace

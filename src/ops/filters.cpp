@@ -176,7 +176,7 @@ Value resampled(const Arguments& arguments) {
     }
     const auto axes = static_cast<double>(input.rank());
     // Mapping a coordinate, with its edges and weights, takes about as long as this many taps.
-    constexpr double taps_an_axis = 4;
+    const double taps_an_axis = read.empty() ? 4 : 8;
     return Value::of(
         windowed(site, operands, shape, dtype, std::pow(order + 1, axes) + taps_an_axis * axes));
 }
@@ -217,11 +217,11 @@ constexpr std::array filter_rows{
         .costs(F::copy, Gives::same, 12)
         .spelled("numpy: scipy.ndimage.maximum_filter(input, size, weights)"),
     row("scipy.ndimage.median_filter", window_options, window_rule)
-        .costs(F::copy, Gives::same, 3)
+        .costs(F::copy, Gives::same, 5)
         .spelled("numpy: scipy.ndimage.median_filter(input, size, weights)"),
     row("scipy.ndimage.percentile_filter scipy.ndimage.rank_filter",
         "input, percentile|rank, size=None, weights|footprint=None, *, mode='reflect'", window_rule)
-        .costs(F::copy, Gives::same, 3)
+        .costs(F::copy, Gives::same, 5)
         .spelled("numpy: scipy.ndimage.median_filter(input, size, weights)"),
     row("scipy.ndimage.correlate1d scipy.ndimage.convolve1d",
         "input, weights, axis=-1, out|output=None, mode='reflect', cval=0.0, origin=0", line_rule),
@@ -235,7 +235,8 @@ constexpr std::array filter_rows{
     row("scipy.ndimage.binary_erosion scipy.ndimage.binary_dilation scipy.ndimage.binary_opening "
         "scipy.ndimage.binary_closing",
         by_structure, window_rule)
-        .costs(F::copy, Gives::boolean, 0.5)
+        .costs(F::copy, Gives::boolean)
+        .steps(60)
         .spelled("numpy: scipy.ndimage.binary_erosion(input, weights, iterations)"),
     spline(
         "scipy.ndimage.map_coordinates jsp.ndimage.map_coordinates",

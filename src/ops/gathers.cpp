@@ -61,10 +61,12 @@ Value taken_along(const Arguments& arguments) {
         shape = site.broadcast(
             shape, narrowed(operand, arguments.axis(shape.size()).value_or(0), 1).shape);
     }
+    Work work = along_index(arguments, Kind::gather, operand, index, shape);
+    if (site.runs() == Library::numpy) { // which makes an index array for every other axis
+        work.strided = work.elements * static_cast<double>(operand.rank());
+    }
     const std::array operands{&operand, &index};
-    Tensor result =
-        site.builder.routine(along_index(arguments, Kind::gather, operand, index, shape), operands,
-                             shape, operand.dtype);
+    Tensor result = site.builder.routine(work, operands, shape, operand.dtype);
     Access& table = site.builder.last().reads.front();
     table.bytes = std::min(table.bytes, result.bytes());
     return Value::of(std::move(result));
@@ -180,7 +182,7 @@ constexpr std::array gather_rows{
     row("torch.index_select", "a, axis, index", taken).spelled("numpy jax: $take(a, index, axis)"),
     row("+take_along_axis torch.take_along_dim", "a|arr, index|indices, axis=-1", taken_along)
         .torch("a, index|indices, axis=None")
-        .steps(8)
+        .steps(20)
         .spelled("torch: torch.take_along_dim(a, index, axis)"),
     row("torch.gather", "a, axis, index", taken_along)
         .spelled("numpy jax: $take_along_axis(a, index, axis)"),

@@ -290,11 +290,12 @@ constexpr std::array join_rows{
     row("ifftshift *fft.ifftshift", "a|x, axis=None", rolled)
         .steps(12)
         .spelled("all: $fft.ifftshift(a, axis)"),
-    row("+pad", "a|array, pad_width, mode='constant', *, constant_values=0", padded).steps(25),
+    row("+pad", "a|array, pad_width, mode='constant', *, constant_values=0", padded).steps(15),
     row("F.pad", "a, pad_width|pad, mode='constant', value=None", padded),
-    row("*tile Tensor.repeat", "a, *reps|dims", tiled).steps(4).spelled("all: $tile(a, reps)"),
+    row("*tile Tensor.repeat", "a, *reps|dims", tiled).steps(8).spelled("all: $tile(a, reps)"),
     row("+repeat torch.repeat_interleave",
-        "a, repeats, axis=None, *, total_repeat_length|output_size=None", repeated),
+        "a, repeats, axis=None, *, total_repeat_length|output_size=None", repeated)
+        .steps(3),
     row("+delete", "a|arr, index|obj, axis=None", spliced).steps(6),
     row("+insert", "a|arr, index|obj, values, axis=None", spliced).steps(12),
     row("*meshgrid", "*lines, indexing='xy', sparse=False, copy=True", grids)

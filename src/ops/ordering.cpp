@@ -11,7 +11,25 @@ namespace gpuadvise::ops {
 namespace {
 
 /// Quickselect makes about as many comparisons as this many levels of a sort.
-constexpr double selection_levels = 5;
+constexpr double selection_levels = 7;
+
+/// On a CPU, PyTorch keeps a few largest values in a heap, and sorts many integers by their digits.
+double comparisons(const Site& site, const Work& work, bool selects, std::optional<double> kept) {
+    const double levels = std::log2(work.length + 1);
+    const bool torch = site.runs() == Library::torch;
+    if (torch && kept) {
+        constexpr double heap_levels = 0.6;
+        return work.elements * std::min(levels, heap_levels + levels * *kept / work.length);
+    }
+    if (torch && is_integral(work.dtype) && work.length == work.elements) {
+        constexpr double least_by_digits = 32768;
+        constexpr double digit_levels = 1.5; // on every thread
+        return std::min(work.elements, least_by_digits) *
+                   std::min(levels, std::log2(least_by_digits)) +
+               std::max(0.0, work.elements - least_by_digits) * digit_levels;
+    }
+    return work.elements * (selects ? std::min(levels, selection_levels) : levels);
+}
 
 /// A radix sort holds second copies of the keys, and arrays of positions. CuPy sorts rows in
 /// pieces.
@@ -30,8 +48,7 @@ Tensor ordered(const Arguments& arguments, const Tensor& given, bool positions, 
     const std::optional<std::size_t> named = arguments.axis(given.rank());
     const Tensor operand = named ? given : flattened(site, given);
     Work work = work_along(Kind::sort, operand, named.value_or(0));
-    const double levels = std::log2(work.length + 1);
-    work.flops = work.elements * (selects ? std::min(levels, selection_levels) : levels);
+    work.flops = comparisons(site, work, selects, kept);
     work.with_indices = positions;
     work.workspace = sort_workspace(site, work);
     Shape shape = operand.shape;
@@ -92,11 +109,10 @@ Value order_statistic(const Arguments& arguments) {
             shape.push_back(axes[axis] ? 1 : operand.shape[axis]);
         }
     }
-    const bool sorts = site.runs() == Library::jax || (site.runs() == Library::torch && quantiles);
+
     // NumPy's partition around several positions is scalar code, where its sort is vector code.
     work.with_indices = site.runs() == Library::numpy;
-    const double levels = std::log2(work.length + 1);
-    work.flops = work.elements * (sorts ? levels : std::min(levels, selection_levels));
+    work.flops = comparisons(site, work, site.runs() == Library::numpy, std::nullopt);
     work.workspace = sort_workspace(site, work);
     const std::array operands{&operand};
     const Tensor partitioned = site.builder.routine(work, operands, operand.shape, operand.dtype);
@@ -151,15 +167,24 @@ Tensor searched(const Site& site, const Tensor& table, const Tensor& values, DTy
     if (table.rank() == 0) {
         site.fail("a search needs an array with an axis", "give the sorted array first");
     }
-    constexpr double cached_levels = 12;
     const double levels = std::log2(table.shape.back() + 1);
+    if (site.runs() == Library::jax) { // which takes all the values through one level at a time
+        Work work = work_along(Kind::scan, values, std::nullopt);
+        work.flops = work.elements *= levels;
+        work.helpers = 2 * std::ceil(levels);
+        const std::array operands{&table, &values};
+        return site.builder.routine(work, operands, values.shape, dtype);
+    }
+    constexpr double cached_levels = 12;
+    constexpr double selects_a_level = 6; // a load that waits for a mispredicted branch
     const std::array operands{&values};
     Tensor result = gathered(site, table, operands, values.shape, dtype,
                              values.elements() * std::max(1.0, levels - cached_levels));
     Operation& operation = site.builder.last();
     operation.dtype = table.dtype;
     operation.function = F::select;
-    operation.evaluations = operation.flops = values.elements() * levels;
+    operation.flops = values.elements() * levels;
+    operation.evaluations = operation.flops * selects_a_level;
     return result;
 }
 
@@ -215,8 +240,12 @@ Value bin_counts(const Arguments& arguments) {
                             ? arguments.whole(length)
                             : std::round(positions.elements() * site.caller->share(site, 1));
     const Value& weights = arguments["weights"];
-    DType dtype = weights.is_none() ? DType::int64 : floating(weights.tensor.dtype);
-    if (!weights.is_none() && arguments.site.module == "numpy") {
+    DType dtype = weights.is_none() ? DType::int64 : weights.tensor.dtype;
+    dtype = arguments.bare() && !weights.is_none() ? floating(dtype) : dtype;
+    const bool keeps_fp32 =
+        arguments.library == Library::torch && weights.tensor.dtype == DType::fp32;
+    if (!weights.is_none() && !arguments.bare() && arguments.library != Library::jax &&
+        !keeps_fp32) {
         dtype = DType::fp64;
     }
     return Value::of(counted(site, positions, weights, {std::max(1.0, bins)}, dtype));
@@ -241,9 +270,12 @@ std::pair<Tensor, Tensor> binned(const Arguments& arguments, const Tensor& value
         dtype = site.promote(dtype, arguments["weights"].tensor.dtype);
     }
     const std::array operands{&values};
-    constexpr double numpy_passes = 12; // range tests, scaling, and corrections against the edges
+    constexpr double numpy_passes = 30; // range tests, scaling, and corrections against the edges
     const Tensor edges =
         generated(site, F::arithmetic, {std::max(1.0, site.whole(bins, "bins")) + 1}, dtype);
+    if (site.runs() == Library::jax) {
+        return {searched(site, edges, values, DType::int64), edges};
+    }
     return {site.builder.map(F::arithmetic, operands, values.shape, dtype, DType::int64,
                              site.runs() == Library::numpy ? numpy_passes : 2),
             edges};
@@ -267,7 +299,7 @@ Value histogram_rule(const Arguments& arguments) {
     const Value& weights = arguments["weights"];
     DType dtype = weights.is_none() ? DType::int64 : weights.tensor.dtype;
     if (arguments.library != Library::numpy && (!plane || arguments.flag("density"))) {
-        dtype = results.back().tensor.dtype;
+        dtype = inexact(site, site.promote(values.dtype, weights.is_none() ? values.dtype : dtype));
     } else if (arguments.library == Library::numpy && (plane || arguments.flag("density"))) {
         dtype = DType::fp64;
     }
@@ -300,15 +332,15 @@ constexpr std::array ordering_rows{
     row("torch.topk", "a, k, axis=-1, largest=True, sorted=True", top_k)
         .spelled("jax: lax.top_k(a, k, axis=axis)"),
     row("median +median +nanmedian", median_options, order_statistic)
-        .steps(20)
+        .steps(60)
         .spelled("torch: torch.quantile(a, 0.5, dim=axis, keepdim=keepdims)"),
     row("torch.median torch.nanmedian", "a, axis=None, keepdims=False", order_statistic),
     row("torch.kthvalue", "a, k, axis=-1, keepdims=False", order_statistic),
     row("*quantile *nanquantile", quantile_options, order_statistic)
-        .steps(50)
+        .steps(100)
         .torch("a, q, axis=None, keepdims=False, *, method|interpolation='linear'"),
     row("percentile +percentile +nanpercentile", quantile_options, order_statistic)
-        .steps(50)
+        .steps(100)
         .spelled(
             "torch: torch.quantile(a, torch.as_tensor(q).to(a) / 100, dim=axis, keepdim=keepdims)"),
     row("torch.unique_consecutive", "a, return_inverse=False, return_counts=False, axis=None",
@@ -317,7 +349,7 @@ constexpr std::array ordering_rows{
         "a|ar, return_index=False, return_inverse=False, return_counts=False, axis=None, *, "
         "size=None, fill_value=None, sorted=True",
         distinct_values)
-        .steps(10)
+        .steps(50)
         .torch("a, sorted=True, return_inverse=False, return_counts=False, axis=None"),
     row("*searchsorted", "a, v, side='left', sorter=None", search_rule)
         .torch("a, v, *, side='left', right=False, out_int32=False, sorter=None"),
@@ -325,17 +357,17 @@ constexpr std::array ordering_rows{
     row("*isin", "element, test, assume_unique=False, invert=False",
         "table = sort(ravel(test))\n"
         "return table[minimum(searchsorted(table, element), len(table) - 1)] == element"),
-    row("+interp", "x, xp, fp, left=None, right=None, period=None", interpolation).steps(3),
+    row("+interp", "x, xp, fp, left=None, right=None, period=None", interpolation).steps(15),
     row("bincount *bincount", "index|x, weights=None, minlength=0, *, length=None", bin_counts)
         .spelled("numpy torch: $bincount(index, weights=weights, minlength=result_shape[0]); "
                  "jax: jnp.bincount(index, weights=weights, length=result_shape[0])"),
     row("+histogram", "a, bins=10, range=None, density=False, weights=None", histogram_rule)
-        .steps(40),
+        .steps(120),
     row("torch.histogram", "a, bins=100, *, range=None, weights|weight=None, density=False",
         histogram_rule),
     row("torch.histc", "a, bins=100, min=0, max=0", histogram_rule),
     row("+histogram2d", "a|x, y, bins=10, range=None, density=False, weights=None", histogram_rule)
-        .steps(60),
+        .steps(180),
 };
 
 } // namespace

@@ -42,7 +42,7 @@ Value shuffled(const Arguments& arguments) {
     const Value count = given.is_number() ? given : call(site, "len", {given});
     const Value keys =
         Value::of(generated(site, F::uniform, {site.whole(count, "a size")}, DType::fp32));
-    const Value order = call(site, "argsort", {keys});
+    Value order = call(site, "argsort", {keys});
     constexpr double swap_levels = 3;
     if (site.runs() != Library::jax) {
         site.builder.last().flops = swap_levels * site.builder.last().elements;

@@ -39,7 +39,8 @@ Value by_transforms(const Arguments& arguments, const Tensor& a, const Tensor& b
     Shape along;
     for (std::size_t axis = 0; axis < a.rank(); ++axis) {
         if (axes[axis]) {
-            lengths.push_back(fast_length(a.shape[axis] + b.shape[axis] - 1));
+            const double full = a.shape[axis] + b.shape[axis] - 1;
+            lengths.push_back(site.runs() == Library::jax ? full : fast_length(full));
             along.push_back(static_cast<double>(axis));
         }
     }
@@ -67,7 +68,8 @@ Value convolution_rule(const Arguments& arguments) {
     const double taps = std::min(a.elements(), b.elements());
     const std::string_view method = arguments["method"].text;
     // In one dimension the direct way is a dot product, in vector code.
-    constexpr double lanes = 8;
+    constexpr double lanes = 16;
+    constexpr double start = 3; // the cost of starting one, in taps
     const double even =
         a.rank() == 1 ? 30 * std::log2(a.elements() + 2) : std::log2(a.elements() + 2) / 2;
     const bool may_choose = method == "auto" && arguments.library == Library::numpy;
@@ -78,7 +80,7 @@ Value convolution_rule(const Arguments& arguments) {
     DType dtype = site.promote(a.dtype, b.dtype);
     dtype = arguments.library == Library::jax ? inexact(site, dtype) : dtype;
     const std::array operands{&a, &b};
-    const double steps = a.rank() == 1 ? std::min(taps, lanes) + taps / lanes : taps;
+    const double steps = a.rank() == 1 ? std::min(taps, start) + taps / lanes : taps;
     Tensor result = windowed(site, operands, shape, dtype, steps);
     site.builder.last().flops = 2 * taps * product(shape);
     return Value::of(std::move(result));
@@ -129,8 +131,12 @@ Value filter_design(const Arguments& arguments) {
 }
 
 constexpr std::array signal_rows{
-    row("+convolve", "a, v, mode='full'", convolution_rule).costs(F::copy, Gives::same, 0),
-    row("+correlate", "a, v, mode='valid'", convolution_rule).costs(F::copy, Gives::same, 0),
+    row("+convolve", "a, v, mode='full'", convolution_rule)
+        .steps(20)
+        .costs(F::copy, Gives::same, 0),
+    row("+correlate", "a, v, mode='valid'", convolution_rule)
+        .steps(20)
+        .costs(F::copy, Gives::same, 0),
     row("scipy.signal.convolve scipy.signal.correlate jsp.signal.convolve jsp.signal.correlate",
         "a|in1, v|in2, mode='full', method='auto'", convolution_rule)
         .steps(30),
@@ -139,7 +145,7 @@ constexpr std::array signal_rows{
         "a|in1, v|in2, mode='full', boundary='fill', fillvalue=0", convolution_rule),
     row("scipy.signal.fftconvolve scipy.signal.oaconvolve jsp.signal.fftconvolve",
         "a|in1, v|in2, mode='full', axis=None", convolution_rule)
-        .steps(30)
+        .steps(100)
         .spelled("numpy: scipy.signal.fftconvolve(a, v, mode, axis); jax: "
                  "jsp.signal.fftconvolve(a, v, mode, axis)"),
     row("scipy.signal.lfilter", "b, a, x, axis=-1, zi=None", recursive_filter).steps(5),

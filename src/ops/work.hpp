@@ -70,6 +70,7 @@ struct Work {
     bool with_indices = false;   ///< a sort that returns positions
     bool einsum_call = false;    ///< the code spells it as an einsum
     bool from_einsum = false;    ///< and the library may run that as one nested loop
+    bool svd_on_gpu = false;     ///< a least-squares problem, which CuPy solves by an SVD
     bool unsure = false;         ///< the table lacks the operation, so the counts are a guess
     bool small_window = false; ///< a convolution of 3 x 3 taps at stride 1, with no gaps or groups
 

@@ -319,7 +319,7 @@ def main():
         f"no case reaches {row[1]} ({row[2]})"
         for number, row in enumerate(rows)
         if number not in comparison.reached
-        and row[1].split()[0] not in own
+        and row[1].split()[0].split(".")[-1] not in own
         and wanted(row[1])
         and not comparison.reached & set(re.findall(r"(\w+)(?: |$)", row[1]))
     ]

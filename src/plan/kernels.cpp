@@ -184,6 +184,9 @@ private:
                 constexpr double padding = 68000; // elements, from the peaks of batched-eigh.json
                 kernel.workspace += kernel.outer * padding * bytes_of(kernel.dtype);
             }
+            if (kernel.svd_on_gpu && on_gpu_) {
+                kernel.factorisation = Factorisation::svd;
+            }
             if (kernel.kind == Kind::factorisation && traits_.linalg_in_fp64) {
                 kernel.dtype = promote(kernel.dtype, DType::fp64);
             }

@@ -174,10 +174,10 @@ Value Evaluator::look_up(const Site& site) {
     if (std::optional<Value> constant = library_constant("", name, environment_.precision)) {
         return std::move(*constant);
     }
-    if (has_word("device key __name__", name)) {
+    if (has_word("device key __name__ list tuple dict str", name)) {
         return {.is = name == "__name__" ? Value::Is::text : Value::Is::opaque, .text = name};
     }
-    if (has_word("np numpy cp cupy jnp jax torch scipy aten numba nb", name)) {
+    if (has_word("np numpy cp cupy jnp jax torch scipy aten numba nb time", name)) {
         return library_value(usual_module(name, site.library), environment_.precision);
     }
     if (name == "self") {

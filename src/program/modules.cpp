@@ -39,6 +39,7 @@ constexpr auto usual_aliases = std::to_array<Alias>({
     {"signal", "scipy.signal"},
     {"sparse", "scipy.sparse"},
     {"numba nb", "numba"},
+    {"time", "time"},
 });
 
 /// Libraries that mean the same as another.

@@ -183,7 +183,7 @@ private:
         result.batch_size = {cpu_.layout.batch, gpu.layout.batch};
         result.batches = {setup_.batches(cpu_.layout.batch), setup_.batches(gpu.layout.batch)};
         result.uses_fp64 = needs_fp64();
-        result.launches = total.launches;
+        result.launches = std::round(total.launches);
         result.round_trips = total.round_trips;
         result.upload_bytes = total.upload_bytes;
         result.download_bytes = total.download_bytes;

@@ -115,6 +115,10 @@ class Doubt(InFolder):
         self.cli("sweep", "job.json", *cards, "--over", "iterations=1,2", "--format", "json")
         self.assertEqual(json.loads(self.out)["results"][0]["gpu"], first["gpu"])
 
+    def test_launches_are_a_whole_number(self):
+        job = {**HARDWARE, "arrays": {"x": [1e6]}, "stages": [{"code": "y = np.median(x)"}]}
+        self.assertEqual(self.result({**job, "runtime": "numpy"})["job"]["launches"] % 1, 0)
+
     def test_explain_leads_with_the_ten_costliest_lines(self):
         stages = [{"name": f"s{n}", "code": "y = np.exp(x)", "repeat": n} for n in range(1, 13)]
         self.answer({**HARDWARE, "runtime": "numpy", "arrays": {"x": [1e6]}, "stages": stages})

@@ -112,6 +112,8 @@ Code ArrayCode::code(const Value& value, bool whole) const {
     case Is::dtype:
         return {library_ == Library::torch ? "torch." + numpy_name(dtype)
                                            : python_string(numpy_name(dtype))};
+    case Is::opaque: // only JAX's keys are of use to a spelling
+        return {library_ == Library::jax && value.text == "key" ? "xp.next_key()" : "None"};
     case Is::keyword:
         return {fmt::format("{}={}", value.text, code(value.items[0]).text)};
     case Is::slice:
@@ -125,7 +127,7 @@ Code ArrayCode::code(const Value& value, bool whole) const {
                     ? python_tuple(items)
                     : (value.is == Is::range ? "range" : "slice") + python_tuple(items)};
     default:
-        throw Unwritable{"an argument that is a function or an object"};
+        throw Unwritable{"an argument that is a function or a module"};
     }
 }
 
@@ -183,6 +185,7 @@ Code ArrayCode::attribute(const Call& call) const {
 Code ArrayCode::on_host(const Step& step) const {
     const Call& call = *step.call;
     std::vector<Code> operands;
+    operands.reserve(call.arguments.size());
     for (const Value& operand : call.arguments) {
         operands.push_back(operand.is_array() ? call_of("xp.read", {code(operand)})
                                               : code(operand));
@@ -259,10 +262,9 @@ bool ArrayCode::stays_as_written(const Step& step) const {
 
 Code ArrayCode::as_written(const Call& call) const {
     const bool sizes = has_word("reshape view expand repeat", call.name);
-    std::vector<Code> arguments;
-    for (const Value& argument : call.arguments) {
-        arguments.push_back(code(argument, sizes));
-    }
+    std::vector<Code> arguments(call.arguments.size());
+    std::ranges::transform(call.arguments, arguments.begin(),
+                           [&](const Value& argument) { return code(argument, sizes); });
     std::string owner = short_module(call.module);
     if (call.form == Form::method) {
         owner = arguments.front().within(Binding::atom);
@@ -297,13 +299,14 @@ Code ArrayCode::translated(const Step& step) const {
             has_word("True False", words[parameter.name].text)) {
             continue;
         }
-        try {
-            words[parameter.name] = parameter.rest && (given.size() != 1 || !given[0].is_tuple())
-                                        ? code(Value::of(given))
-                                    : given.empty() ? Code{std::string(parameter.fallback)}
-                                                    : code(given[0]);
-        } catch (const Unwritable&) {
-            words[parameter.name] = {"None"}; // a key or a device, which no spelling uses
+        if (parameter.rest && (given.size() != 1 || !given[0].is_tuple())) {
+            given = {Value::of(given)};
+        }
+        Code& word = words[parameter.name];
+        word = given.empty() ? Code{std::string(parameter.fallback)} : code(given[0]);
+        if (library_ == Library::torch && has_word("array asarray", row.name()) && !given.empty() &&
+            given[0].is_tuple() && std::ranges::any_of(given[0].items, &Value::is_array)) {
+            word = call_of("torch.stack", {word});
         }
     }
     // A keyword that only repeats the library's default is left to the library.
@@ -365,9 +368,7 @@ Code ArrayCode::expression(const Step& step) const {
         return code(arguments[0]); // its rows are unpacked
     }
     if (!has(step)) {
-        throw Unwritable{call.name == "unknown" && !arguments.empty()
-                             ? std::string(arguments[0].text)
-                             : fmt::format("{}()", call.name)};
+        throw Unwritable{step.shown()};
     }
     return stays_as_written(step) ? as_written(call) : translated(step);
 }

@@ -268,6 +268,11 @@ const Value* Step::operator[](std::string_view parameter) const {
     return value->is_none() ? nullptr : value;
 }
 
+std::string Step::shown() const {
+    const bool unknown = call->name == "unknown" && !call->arguments.empty();
+    return unknown ? in_quotes(call->arguments[0].text) : std::string(call->name) + "()";
+}
+
 Flow flow_of(program::Calls& calls, ops::Library meaning,
              const std::function<bool(const Step&)>& has) {
     Flattening flattening(meaning, has);

@@ -39,6 +39,8 @@ struct Step {
     [[nodiscard]] std::vector<const Value*> results() const {
         return variables_in({&call->result, 1});
     }
+    /// For a message: "fft()", or the name of an operation that the table lacks.
+    [[nodiscard]] std::string shown() const;
     /// It can be a part of one compiled function with its neighbours.
     [[nodiscard]] bool compiles() const {
         return !on_host && call->form != Form::loop && call->form != Form::input &&

@@ -110,8 +110,7 @@ private:
         result = !result && !scatters && call.result.is_array() ? maths_rule(step, operand, loops_)
                                                                 : result;
         if (!result) {
-            throw Unwritable{scatters || call.name == "at" ? "a scatter"
-                                                           : fmt::format("{}()", call.name)};
+            throw Unwritable{scatters || call.name == "at" ? "a scatter" : step.shown()};
         }
         return result;
     }

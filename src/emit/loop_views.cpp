@@ -222,8 +222,16 @@ Lazy view_rule(const Step& step, const Operand& operand) {
         }
         return value;
     }
-    const Value& shift = *argument_at(step, 1);
-    return axes.size() == 1 && shift.is_number() ? rolled(value, known(shift), axes[0]) : nullptr;
+    const std::span<const Value> shifts = argument_at(step, 1)->each();
+    if (step["axis"] == nullptr) {
+        return reshaped(rolled(reshaped(value, {made.elements()}), known(shifts[0]), 0),
+                        made.shape);
+    }
+    for (std::size_t k = 0; k < axes.size(); ++k) {
+        value = rolled(value, known(shifts[std::min(k, shifts.size() - 1)]),
+                       axis_of(step["axis"]->each()[k], made.rank()));
+    }
+    return value;
 }
 
 std::vector<std::size_t> axes_of(const Value* axes, std::size_t rank) {

@@ -17,7 +17,7 @@ using workload::Stage;
 using workload::Workload;
 
 constexpr std::array runtimes{
-    Runtime{"numpy", "NumPy", "np scipy"},
+    Runtime{"numpy", "NumPy", "np scipy rng"},
     Runtime{"jax", "Jax", "jax jnp jsp lax", Library::jax},
     Runtime{"pytorch", "PyTorch", "torch F aten np", Library::torch},
     Runtime{"native", "Native", "", Library::numpy, Language::cpp},
@@ -273,8 +273,10 @@ private:
             pass.made.insert(name);
             stand_ins_.erase(name);
         }
-        const Flow flow = flow_of(written.calls, program::library_of(*workload_, stage),
-                                  [](const Step& /*step*/) { return true; });
+        const Flow flow =
+            flow_of(written.calls, program::library_of(*workload_, stage), [](const Step& step) {
+                return step.match.row == nullptr || step.match.row->body.empty();
+            });
         stages_.inputs.follow(flow, names);
         const Runtime& runtime = runtime_for(stage, pass);
         const bool eager = !runtime.loops && runtime.library != Library::jax;

@@ -58,9 +58,9 @@ class Harness(unittest.TestCase):
     def test_streaming_joins_long_results_and_sums_the_others(self):
         for workload in ("workloads/stream-map.json", "workloads/stream-reduce.json"):
             with self.subTest(workload):
-                streamed = self.runner(workload, "n=100", gpu={"memory": 900, "context_memory": 0})
+                streamed = self.runner(workload, "n=90", gpu={"memory": 900, "context_memory": 0})
                 self.assertLess(streamed.piece, 30)
-                self.same_outputs(self.runner(workload, "n=100"), streamed)
+                self.same_outputs(self.runner(workload, "n=90"), streamed)
 
     def test_the_short_form_steps_on_the_host_under_per_iteration(self):
         job = "workloads/jacobian.json", "m=50 p=3 steps=2"

@@ -109,6 +109,7 @@ def measure_case(case: Case, options: Options) -> list[str]:
 def tiny_operator(case: Case, transfer: str | None, options: Options) -> float:
     """The seconds of a stage that adds two arrays of eight elements, run back to back."""
     runner = make_runner(case.tiny(), transfer, options)
+    runner.run()
     return float(statistics.median(timing.repeat_runs(runner, np.inf, 7, PATIENCE, 0))) / TINY_STEPS
 
 

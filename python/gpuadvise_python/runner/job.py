@@ -160,7 +160,8 @@ class Runner:
                 self.run_stage(step[0], step[1], step[2], timed)
 
     def run_stage(self, stage: Stage, runtime: Runtime, function: Any, timed: bool) -> None:
-        arrays = [self.fetch(runtime, name) for name in stage.reads]
+        held = self.held[runtime]
+        arrays = [held[n] if n in held else self.fetch(runtime, n) for n in stage.reads]
         if self.stage_times is None or not timed:
             self.store(runtime, zip(stage.writes, function(*arrays)))
             return

@@ -66,6 +66,20 @@ class Runtime:
             return x.swapaxes(*axes)
         return getattr(x, "permute", x.transpose)(axes or tuple(range(x.ndim))[::-1])
 
+    def conv2d(
+        self, x: Any, w: Any, bias: Any = None, stride: Any = 1, padding: Any = 0, **options: Any
+    ) -> Any:
+        """PyTorch's, which here also takes one image and one kernel."""
+        if x.ndim < 4:
+            kernels = w if x.ndim == 3 else w[None, None]
+            y = self.conv2d(
+                x.reshape(1, -1, *x.shape[-2:]), kernels, bias, stride, padding, **options
+            )
+            return y[0] if x.ndim == 3 else y[0, 0]
+        return self.convolve(x, w, bias, stride, padding, **options)
+
+    convolve: Callable[..., Any]
+
     def picked(self, x: Any, index: Any) -> Any:
         return x[index]
 
@@ -94,8 +108,13 @@ def gaussian_passes(shape: Any, sigma: Any) -> Iterator[tuple[int, Any, Any]]:
             yield axis, weights / weights.sum(), np.pad(np.arange(shape[axis]), radius, "symmetric")
 
 
-def paddings(kernel: Any, padding: Any) -> list[tuple[int, int]]:
+def pair(value: Any) -> Any:
+    return np.broadcast_to(value, 2).tolist()
+
+
+def paddings(kernel: Any, padding: Any, dilation: Any) -> list[tuple[int, int]]:
     """What a convolution adds before and after each of the last two axes."""
     if padding == "same":
-        return [((size - 1) // 2, size // 2) for size in kernel[-2:]]
-    return [(pad, pad) for pad in np.broadcast_to(0 if padding == "valid" else padding, 2).tolist()]
+        spans = [(size - 1) * gap for size, gap in zip(kernel[-2:], pair(dilation))]
+        return [(span // 2, span - span // 2) for span in spans]
+    return [(pad, pad) for pad in pair(0 if padding == "valid" else padding)]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .runtime import Package, Runtime, gaussian_passes, paddings
+from .runtime import Package, Runtime, gaussian_passes, paddings, pair
 
 
 class Jax(Runtime):
@@ -101,8 +101,18 @@ class Jax(Runtime):
             y = self.jnp.moveaxis(y, -1, axis)
         return y.astype(x.dtype)
 
-    def conv2d(self, x: Any, w: Any, stride: Any = 1, padding: Any = 0) -> Any:
-        if x.ndim == 2:
-            return self.conv2d(x[None, None], w[None, None], stride, padding)[0, 0]
-        strides, pads = np.broadcast_to(stride, 2).tolist(), paddings(w.shape, padding)
-        return self.lax.conv_general_dilated(x.astype(w.dtype), w, strides, pads)
+    def convolve(
+        self,
+        x: Any,
+        w: Any,
+        bias: Any,
+        stride: Any,
+        padding: Any,
+        dilation: Any = 1,
+        groups: int = 1,
+    ) -> Any:
+        pads, gaps = paddings(w.shape, padding, dilation), pair(dilation)
+        y = self.lax.conv_general_dilated(
+            x.astype(w.dtype), w, pair(stride), pads, rhs_dilation=gaps, feature_group_count=groups
+        )
+        return y if bias is None else y + bias[:, None, None]

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from .inputs import RANDOM
-from .runtime import Package, Runtime, paddings
+from .runtime import Package, Runtime, paddings, pair
 
 
 class NumPy(Runtime):
     def load(self) -> None:
         self.np: Any = importlib.import_module("cupy" if self.gpu else "numpy")
         self.scipy: Any = Package("cupyx.scipy" if self.gpu else "scipy")
-        self.random = self.np.random if self.gpu else RANDOM
+        self.rng: Any = self.np.random if self.gpu else RANDOM
         if self.gpu:
             self.np.cuda.Stream.null.use()
 
@@ -52,7 +52,7 @@ class NumPy(Runtime):
 
     def draw(self, kind: str, shape: Any, dtype: Any) -> Any:
         drawn = np.float64 if dtype == "float64" else np.float32
-        return getattr(self.random, kind)(shape, dtype=drawn).astype(dtype, copy=False)
+        return getattr(self.rng, kind)(shape, dtype=drawn).astype(dtype, copy=False)
 
     def normal(self, shape: Any, dtype: Any) -> Any:
         return self.draw("standard_normal", shape, dtype)
@@ -61,7 +61,7 @@ class NumPy(Runtime):
         return self.draw("random", shape, dtype)
 
     def integers(self, low: int, high: int | None, shape: Any, dtype: Any) -> Any:
-        return (self.random.randint if self.gpu else RANDOM.integers)(low, high, shape, dtype)
+        return (self.rng.randint if self.gpu else RANDOM.integers)(low, high, shape, dtype)
 
     def add_at(self, x: Any, index: Any, values: Any) -> Any:
         self.np.add.at(x, index, values)
@@ -70,11 +70,28 @@ class NumPy(Runtime):
     def gaussian_filter(self, x: Any, sigma: Any) -> Any:
         return self.scipy.ndimage.gaussian_filter(x, sigma)
 
-    def conv2d(self, x: Any, w: Any, stride: Any = 1, padding: Any = 0) -> Any:
-        (down, across), pads = np.broadcast_to(stride, 2).tolist(), paddings(w.shape, padding)
-        x = self.np.pad(x, [(0, 0)] * (x.ndim - 2) + pads) if np.any(pads) else x
-        if x.ndim == 2:
-            return self.scipy.signal.correlate2d(x, w, "valid")[::down, ::across]
-        windows = self.np.lib.stride_tricks.sliding_window_view(x, w.shape[2:], (2, 3))
-        windows = windows[:, :, ::down, ::across]
-        return self.np.tensordot(windows, w, ((1, 4, 5), (1, 2, 3))).transpose(0, 3, 1, 2)
+    def convolve(
+        self,
+        x: Any,
+        w: Any,
+        bias: Any,
+        stride: Any,
+        padding: Any,
+        dilation: Any = 1,
+        groups: int = 1,
+    ) -> Any:
+        (down, across), gaps = pair(stride), pair(dilation)
+        pads = paddings(w.shape, padding, dilation)
+        x = self.np.pad(x, [(0, 0), (0, 0), *pads]) if np.any(pads) else x
+        if x.shape[:2] == w.shape[:2] == (1, 1) and gaps == [1, 1]:
+            y = self.scipy.signal.correlate2d(x[0, 0], w[0, 0], "valid")[
+                None, None, ::down, ::across
+            ]
+        else:
+            spans = tuple((size - 1) * gap + 1 for size, gap in zip(w.shape[2:], gaps))
+            windows = self.np.lib.stride_tricks.sliding_window_view(x, spans, (2, 3))
+            windows = windows[:, :, ::down, ::across, :: gaps[0], :: gaps[1]]
+            parts = zip(self.np.split(windows, groups, 1), self.np.split(w, groups))
+            ys = [self.np.tensordot(a, b, ((1, 4, 5), (1, 2, 3))) for a, b in parts]
+            y = (self.np.concatenate(ys, -1) if groups > 1 else ys[0]).transpose(0, 3, 1, 2)
+        return y if bias is None else y + bias[:, None, None]

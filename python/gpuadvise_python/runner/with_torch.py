@@ -117,7 +117,5 @@ class PyTorch(Runtime):
             y = y.reshape(*rows.shape[:-1], -1).movedim(-1, axis)
         return y.to(x.dtype)
 
-    def conv2d(self, x: Any, w: Any, stride: Any = 1, padding: Any = 0) -> Any:
-        if x.ndim == 2:
-            return self.conv2d(x[None, None], w[None, None], stride, padding)[0, 0]
-        return self.torch.conv2d(x.to(w.dtype), w, stride=stride, padding=padding)
+    def convolve(self, x: Any, w: Any, *arguments: Any, **options: Any) -> Any:
+        return self.F.conv2d(x.to(w.dtype), w, *arguments, **options)

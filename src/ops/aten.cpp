@@ -144,7 +144,7 @@ Value for_each(const Arguments& arguments) {
 }
 
 /// Each count with what it costs the host, in views. Fitted to the times of small jobs, which the
-/// host limits: measurements/layers.
+/// host limits: measurements/programs/layers.
 constexpr auto host_work = std::to_array<std::pair<std::string_view, double>>({
     {"views", 1},
     {"recorded", 1.5}, // autograd notes a call, and saves its operands

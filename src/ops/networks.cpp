@@ -64,7 +64,7 @@ Tensor totals(const Site& site, const Tensors& operands, double groups, const Sh
 namespace {
 
 Value activation(const Arguments& arguments) {
-    const Value result = arguments.run(arguments.row.body);
+    Value result = arguments.run(arguments.row.body);
     if (!arguments.flag("inplace") || !result.is_array()) {
         return result;
     }
@@ -86,8 +86,13 @@ Value gelu(const Arguments& arguments) {
     const bool by_tanh = arguments.given("approximate")
                              ? approximate.text == "tanh" || approximate.number != 0
                              : arguments.site.module.starts_with("jax");
+    Value x = arguments["x"];
+    if (x.is_array() && is_integral(x.tensor.dtype)) {
+        x.tensor = arguments.site.builder.copy(x.tensor, inexact(arguments.site, x.tensor.dtype));
+    }
     return arguments.run(by_tanh ? "0.5 * x * (1 + tanh(0.79788 * (x + 0.044715 * x * x * x)))"
-                                 : arguments.row.body);
+                                 : arguments.row.body,
+                         {{"x", x}});
 }
 
 /// cuBLAS adds the bias as it stores the product.
@@ -98,7 +103,7 @@ Value linear(const Arguments& arguments) {
     if (arguments.site.runs() != Library::torch) {
         return arguments.run(arguments.row.body);
     }
-    const Value result = arguments.run("x @ weight.T");
+    Value result = arguments.run("x @ weight.T");
     static_cast<void>(arguments.site.broadcast(result.tensor.shape, arguments.array("bias").shape));
     return result;
 }
@@ -240,7 +245,7 @@ Value one_hot(const Arguments& arguments) {
         arguments.site.fail("the number of classes depends on the data", "give num_classes");
     }
     arguments.site.check_size(shape);
-    const DType usual = arguments.library == Library::jax ? DType::fp32 : DType::int64;
+    const DType usual = arguments.library == Library::jax ? arguments.site.precision : DType::int64;
     return Value::of(loop(arguments.site, {index}, shape, arguments.dtype(usual)));
 }
 

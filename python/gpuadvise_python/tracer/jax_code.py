@@ -160,15 +160,17 @@ class Code:
         name, params = equation.primitive.name, equation.params
         if name in ("jit", "pjit") and params["name"][:1] == "_" and params["name"] in ELEMENTWISE:
             return self.primitive(Primitive(params["name"], equation), operands[:1])
+        inner = inlined(equation, operands)
+        if inner is not None:
+            return self.walk(*inner, path)
+        if name == "platform_index":
+            return [Value(COUNTER)]
         if name == "scan":
             return self.scan(equation, operands, path)
         if name == "while":
             return self.while_loop(params, operands, path)
         if name == "cond":
             return self.branches(equation, operands, path)
-        inner = inlined(equation, operands)
-        if inner is not None:
-            return self.walk(*inner, path)
         if name in UNCHANGED:
             return operands
         return self.primitive(Primitive(name, equation), operands)

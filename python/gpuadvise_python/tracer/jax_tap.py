@@ -1,6 +1,6 @@
 """JAX, as the jaxpr of each computation that runs. An eager call is a computation too.
 
-JAX has no public hook for this, so the tap wraps four private functions of its dispatch, and turns
+JAX has no public hook for this, so the tap wraps private functions of its dispatch, and turns
 off the C++ fast path that would go round them. Tracing and compiling are start-up.
 """
 
@@ -9,6 +9,7 @@ from __future__ import annotations
 import importlib
 import math
 import weakref
+from _thread import get_ident
 from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Any
@@ -50,6 +51,7 @@ def install(recorder: Recorder) -> None:
         jax.config.update("jax_cpu_enable_async_dispatch", False)  # type: ignore[no-untyped-call]
         replace(pjit, "_infer_params", tap.arrive)
         replace(pjit, "_get_fastpath_data", tap.leave)
+        replace(jax.stages.Compiled, "__call__", tap.ahead_of_time)
         array._value = property(lambda self, usual=array._value.fget: tap.read(usual, self))
         recorder.packages |= {"jax", "jaxlib", "flax", "optax", "equinox", "haiku", "diffrax"}
         recorder.finders.append(tap.find)
@@ -105,7 +107,7 @@ class Jax:
         self.by_jaxpr: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
         self.executables: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
         self.by_text: dict[str, Computation | None] = {}
-        self.compiling = False
+        self.compiling: dict[int, list[bool]] = {}  # by thread, for each call that is open
         self.arrived = False
         self.began = 0.0
         self.has_run = False
@@ -229,18 +231,29 @@ class Jax:
 
     def compiled(self, is_start_up: bool, original: Original, arguments: Any, params: Any) -> Any:
         """Start-up lasts until the executable is called."""
-        self.compiling = is_start_up
+        calls = self.compiling.setdefault(get_ident(), [])
+        calls.append(is_start_up)
         if is_start_up:
             self.recorder.enter_start_up()
         try:
             return original(*arguments, **params)
         finally:
             self.end_compiling()
+            calls.pop()
 
     def end_compiling(self) -> None:
-        if self.compiling:
-            self.compiling = False
+        calls = self.compiling.get(get_ident())
+        if calls and calls[-1]:
+            calls[-1] = False
             self.recorder.leave_start_up()
+
+    def ahead_of_time(self, original: Original, *arguments: Any, **keywords: Any) -> Any:
+        if self.recorder.on:
+            self.recorder.note(
+                "A function from .lower().compile() is not seen, and counts as plain Python. "
+                "Call the jitted function itself when tracing."
+            )
+        return original(*arguments, **keywords)
 
     def record(self, computation: Computation, reads: Any, results: Any, executable: Any) -> None:
         owners = [owner for owner in map(self.owner, results) if owner is not None]

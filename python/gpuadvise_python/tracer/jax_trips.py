@@ -25,7 +25,13 @@ def opened(jaxpr: Any) -> Any:
 
 def scan_counts(equation: Any) -> tuple[int, int]:
     """How many operands of a scan are constants, and how many are carried."""
-    return equation.params["num_consts"], equation.params["num_carry"]
+    body = opened(equation.params["jaxpr"])
+
+    def unstacked(outer: Sequence[Any], inner: Sequence[Any]) -> int:
+        return sum(a.aval.ndim == b.aval.ndim for a, b in zip(outer, inner))
+
+    carried = unstacked(equation.outvars, body.outvars)
+    return unstacked(equation.invars, body.invars) - carried, carried
 
 
 def inlined(equation: Any, operands: Sequence[Item]) -> tuple[Any, list[Item]] | None:
@@ -36,7 +42,10 @@ def inlined(equation: Any, operands: Sequence[Item]) -> tuple[Any, list[Item]] |
         first = lengths.matvec + lengths.vecmat
         given = [*operands[first : first + lengths.solve], *operands[sum(lengths) :]]
         return params["jaxprs"].solve, given
-    if name == "platform_index" or name.startswith(("reduce", "scatter", "select_and", "scan")):
+    if platforms := params.get("branches_platforms"):  # one branch is chosen when compiling
+        usual = platforms.index(None) if None in platforms else 0
+        return params["branches"][usual], list(operands[1:])
+    if name.startswith(("reduce", "scatter", "select_and", "scan")):
         return None
     for key in ("jaxpr", "call_jaxpr", "fun_jaxpr", "call"):
         if hasattr(opened(params.get(key)), "eqns"):
@@ -49,15 +58,15 @@ def uncounted(jaxpr: Any, path: Path = ()) -> list[Path]:
     found: list[Path] = []
     for index, equation in enumerate(opened(jaxpr).eqns):
         name, params, here = equation.primitive.name, equation.params, (*path, index)
-        if name == "while":
+        if inner := inlined(equation, equation.invars):
+            found += uncounted(inner[0], here)
+        elif name == "while":
             found += [here, *uncounted(params["body_jaxpr"], here)]
         elif name == "cond":
             for number, branch in enumerate(params["branches"]):
                 found += [(*here, number), *uncounted(branch, (*here, number))]
         elif name == "scan":
             found += uncounted(params["jaxpr"], here)
-        elif inner := inlined(equation, equation.invars):
-            found += uncounted(inner[0], here)
     return found
 
 
@@ -77,10 +86,10 @@ def evaluate(closed: Any, path: Path, inputs: Sequence[Any], counts: Counts) -> 
         primitive, here = equation.primitive, (*path, index)
         operands = [read(variable) for variable in equation.invars]
         inner = inlined(equation, operands)
-        if primitive.name in FLOW:
-            results, counts = FLOW[primitive.name](equation, here, operands, counts)
-        elif inner is not None:
+        if inner is not None:
             results, counts = evaluate(inner[0], here, inner[1], counts)
+        elif primitive.name in FLOW:
+            results, counts = FLOW[primitive.name](equation, here, operands, counts)
         elif not equation.outvars:  # such as printing, which must not happen twice
             continue
         elif equation.effects:
@@ -112,9 +121,8 @@ def through_while(equation: Any, path: Path, operands: list[Any], counts: Counts
     tested, fixed = params["cond_nconsts"], params["cond_nconsts"] + params["body_nconsts"]
 
     def test(values: Sequence[Any]) -> Any:
-        return jax.core.eval_jaxpr(  # type: ignore[no-untyped-call]
-            opened(params["cond_jaxpr"]), params["cond_jaxpr"].consts, *operands[:tested], *values
-        )[0]
+        inputs = [*operands[:tested], *values]
+        return evaluate(params["cond_jaxpr"], (*path, -1), inputs, {})[0][0]
 
     def step(state: Any) -> Any:
         inputs = [*operands[tested:fixed], *state[0]]

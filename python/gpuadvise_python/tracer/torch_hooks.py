@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import threading
 from collections.abc import Callable
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -45,6 +46,22 @@ def install(tap: Torch) -> None:
     watch_optimisers(tap)
     watch_loaders(tap)
     watch_reads(tap)
+    watch_threads(tap)
+
+
+def watch_threads(tap: Torch) -> None:
+    """A dispatch mode holds for one thread only."""
+
+    def run(original: Callable[[], None]) -> None:
+        with tap:
+            original()
+
+    def start(original: Callable[..., None], thread: threading.Thread) -> None:
+        if tap.is_active():
+            replace(thread, "run", run)
+        original(thread)
+
+    replace(threading.Thread, "start", start)
 
 
 def watch_optimisers(tap: Torch) -> None:

@@ -293,10 +293,10 @@ class Torch(modes.TorchDispatchMode):
         if running_node() is not self.node:
             self.enter_node(running_node())
         seconds = self.begin(function)
+        _, reads = self.tensors.describe_all(tensors, ())
         given = self.named(
             self.functions.get(id(function)) or self.about(function), arguments, keywords
         )
-        _, reads = self.tensors.describe_all(tensors, ())
         layer = rule(function.__name__.partition(".")[0], given) if reads else None
         self.recorder.skip()
         if layer is None:

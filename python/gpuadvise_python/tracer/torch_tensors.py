@@ -1,7 +1,7 @@
 """Where each tensor is in the port, and how code describes it.
 
-Every tensor is on the GPU, except those inside a data loader and the scalars that `torch.tensor`
-makes, such as an optimiser's step counters.
+Every tensor is on the GPU. Those that a data loader or `torch.tensor` makes go there when they are
+first used, except scalars, such as an optimiser's step counters, which are passed as numbers.
 """
 
 from __future__ import annotations
@@ -50,7 +50,7 @@ class Tensors:
             nonzeros = max(1, tensor._nnz())
             nbytes = nonzeros * (tensor.element_size() + 8 * tensor.dim())
             shape = (math.prod(tensor.shape[:-1]), tensor.shape[-1])
-            known = recorder.track(tensor, "pytorch", dtype_name(tensor), shape, nbytes)
+            known = recorder.track(tensor, "pytorch", dtype_name(tensor), shape, nbytes, host)
             known.nonzeros = nonzeros
             return known
         nbytes = 0 if owner is tensor else owner.nbytes()
@@ -70,22 +70,18 @@ class Tensors:
         return [self.buffer(tensor) for tensor in tensors]
 
     def from_host(self, label: str, seconds: float, tensors: Iterable[Tensor]) -> None:
-        """The host has made these, and the port copies them up."""
-        made = []
-        for tensor in tensors:
-            old = self.buffer(tensor)
-            buffer = Buffer("pytorch", old.dtype, tuple(tensor.shape), old.nbytes)
-            if tensor.layout is torch.strided:
-                self.recorder.alias(tensor.untyped_storage(), buffer)
-            made.append(buffer)
-        self.recorder.on_host(label, seconds, (), made)
+        """The host has made these, and the port copies each up when it is first used."""
+        buffers = [self.buffer(tensor, host=True) for tensor in tensors]
+        self.recorder.on_host(label, seconds, (), [b for b in buffers if b.host and b.flow is None])
 
     def to_host(self, label: str, seconds: float, tensor: Tensor) -> Buffer:
         """The port copies a tensor down. Gives the buffer of what is copied."""
         recorder = self.recorder
         buffer = self.buffer(tensor)
         nbytes = tensor.numel() * tensor.element_size()
-        if 2 * nbytes <= buffer.nbytes:  # only the view, and not all that it is a view of
+        if (
+            2 * nbytes <= buffer.nbytes and not buffer.host
+        ):  # only the view, and not all that it is a view of
             whole, part = buffer, Type(dtype_name(tensor), tensor.shape)
             buffer = Buffer("pytorch", part.dtype, part.shape, nbytes)
             calls = [call_of("clone", f"{part}.clone()")]
@@ -107,8 +103,10 @@ class Tensors:
             if isinstance(value, Tensor):
                 buffer = self.buffer(value)
                 if buffer.host:
-                    key.append(float)
-                    continue
+                    if not value.dim():
+                        key.append(float)
+                        continue
+                    self.recorder.upload(buffer)
                 reads.append(buffer)
                 key += (value.dtype, value.shape, buffer.nonzeros)
                 if value.requires_grad:

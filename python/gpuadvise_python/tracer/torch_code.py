@@ -31,7 +31,7 @@ NO_KERNEL = words(
     set_ as_strided_ squeeze_ unsqueeze_ t_ transpose_ unsafe_split unsafe_split_with_sizes
     is_same_size _has_same_storage_numel _efficientzerotensor
     _new_zeros_with_same_feature_meta _sparse_coo_tensor_with_dims_and_tensors _coalesced_
-    _nnz sparse_dim dense_dim is_coalesced is_pinned"""
+    _nnz sparse_dim dense_dim is_coalesced is_pinned empty_permuted"""
 )
 OPERATORS = {
     "add": "+", "sub": "-", "mul": "*", "div": "/", "eq": "==", "ne": "!=", "lt": "<", "le": "<=",
@@ -67,7 +67,8 @@ LOOPS = (
     "avg_pool", "_adaptive_avg_pool", "adaptive_max_pool", "max_unpool", "linalg_cross", "addr",
     "complex", "polar", "floor_divide", "isin", "unfold_backward", "native_dropout", "rrelu",
     "grid_sampler", "affine_grid", "_conj_physical", "view_as", "cauchy", "geometric", "log_normal",
-    "_weight_norm", "threshold", "where", "rsub", "__",
+    "_weight_norm", "threshold", "where", "rsub", "__", "block_diag", "masked_scatter", "rot90",
+    "renorm", "fractional_max_pool",
 )  # fmt: skip
 REDUCTIONS = words(
     """var std var_mean std_mean linalg_vector_norm norm nansum aminmax count_nonzero trace dot
@@ -135,9 +136,9 @@ CODE = by_name({
     f"?{WAIT}",
     "cholesky_inverse": "torch.cholesky_solve({self}, {self})",
     "linalg_solve_triangular": "{B}.clone(); "
-    "?torch.linalg.solve_triangular({self}, {B}, upper=False)",
+    "?torch.linalg.solve_triangular({self}, {sides}, upper=False)",
     "triangular_solve": "?torch.linalg.solve_triangular({A}, {self}, upper=False)",
-    "linalg_lu_solve": "?torch.cholesky_solve({B}, {LU})",
+    "linalg_lu_solve": "?torch.cholesky_solve({sides}, {LU})",
     "_linalg_solve_ex": "?torch.linalg.solve({A}, {B})",
     "linalg_inv_ex": "torch.linalg.inv({A})",
     "_linalg_det _linalg_slogdet linalg_lu_factor_ex linalg_lu": "?torch.linalg.det({A})",
@@ -288,7 +289,7 @@ class Operation:
             return self.for_each()
         if name in FILLS:
             return self.elementwise([])
-        if torch.Tag.pointwise in tags or name.startswith(LOOPS):
+        if torch.Tag.pointwise in tags or name.startswith(LOOPS) or name.endswith("_copy"):
             return self.pointwise()
         if name in REDUCTIONS and self.results:
             return f"aten.reduction('{name}', {listed(self.operands)}, result={self.results[0]})"
@@ -307,6 +308,8 @@ class Operation:
         names.setdefault("row", "1")
         if "kernel_size" in self.given:
             names["window"] = str(math.prod(self.given["kernel_size"]))
+        if "B" in self.given:
+            names["sides"] = names["B"] + ".mT" * (self.given.get("left") is False)
         if "offsets" in self.given:
             names["bags"] = repr(Type(first.dtype, (self.given["indices"].size, first.shape[-1])))
         return pattern.format_map(names)
@@ -340,14 +343,12 @@ class Operation:
         return f"?aten.foreach('{name}', {listed(joined)}, tensors={len(lists[0])})"
 
     def sparse(self) -> str:
-        """A product reads a row of the dense operand for each value. The rest pass over values."""
+        """The table has the product with a dense matrix. The rest are passes over the values."""
         matrix = next(operand for operand in self.operands if operand.nonzeros)
         dense, result = self.operands[-1], self.results[0]
         index = Type("int64", [matrix.nonzeros])
         if self.name.endswith(("mm", "mv")) and not dense.nonzeros:
-            run = dense.size // max(1, dense.shape[0])
-            rows = Type(dense.dtype, (matrix.nonzeros, run))
-            return f"?aten.gathered({dense}, {index}, result={rows}, run={run}, helpers=4)"
+            return f"?csr({matrix}, {matrix.nonzeros}) @ {dense}"
         values = Type(result.dtype, [result.nonzeros or result.size])
         return f"?unknown('sparse {self.name}', {index}, result={values})"
 

@@ -341,7 +341,8 @@ constexpr std::array layer_rows{
 
     convolving("F.conv1d torch.conv1d conv1d", 1),
     convolving("F.conv2d torch.conv2d conv2d", 2)
-        .spelled("numpy jax: xp.conv2d(x, weight, stride=stride, padding=padding)"),
+        .spelled("all: xp.conv2d(x, weight, bias=bias, stride=stride, padding=padding, "
+                 "dilation=dilation, groups=groups)"),
     convolving("F.conv3d torch.conv3d conv3d", 3),
     spreading("F.conv_transpose1d conv_transpose1d", 1),
     spreading("F.conv_transpose2d conv_transpose2d", 2),

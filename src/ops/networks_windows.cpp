@@ -175,6 +175,9 @@ Value pooled(const Arguments& arguments, const Tensor& image, const Shape& shape
     const Site& site = arguments.site;
     site.check_size(shape);
     Tensor result = loop(site, {image}, shape, image.dtype, arguments.row.function, window);
+    // Finding a window's bounds and walking it in scalar code cost far more than the sums. Fitted
+    // to the pooling rows of measurements/operations-b.
+    site.builder.last().evaluations = product(shape) * (150 + 30 * window);
     if (arguments.row.function != Function::extreme || site.runs() != Library::torch) {
         return Value::of(std::move(result));
     }

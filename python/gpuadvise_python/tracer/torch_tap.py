@@ -18,8 +18,9 @@ from . import torch_hooks
 from .calls import Buffer, Call
 from .frameworks import call_of
 from .recorder import LONG_GAP, Recorder
-from .torch_code import NO_KERNEL, Operation, overhead, sum_overheads, types_in
+from .torch_code import Operation, overhead, sum_overheads, types_in
 from .torch_fused import LAYERS, MEBIBYTE, Layer
+from .torch_table import NO_KERNEL
 from .torch_tensors import Tensors, tensors_in
 
 Tensor = torch.Tensor

@@ -87,6 +87,16 @@ class NumPy(InFolder):
         self.assertGreater(spread[1], spread[0])
         self.assertIn("{m}", self.cli("trace", "--size", "m=1,2", "--", "relax.py", status=2))
 
+    def test_memory_grows_with_the_batch_and_not_with_the_weights(self):
+        self.write(
+            "layer.py",
+            "import sys\nimport numpy as np\nw, rows = np.ones((500, 500)), int(sys.argv[1])\n"
+            "for _ in range(960 // rows):\n    y = np.ones((rows, 500)) @ w\n",
+        )
+        job = self.trace("layer.py {rows}", "--size", "rows=8,24", "--single-run")
+        self.assertEqual(job["params"]["trips_4"], "960 / rows")
+        self.assertEqual(stages_at(job, "layer.py:5")[0]["holds"], "2000000 + 288000 * rows / 24")
+
     def test_an_unknown_operation_is_named(self):
         self.write("odd.py", "import numpy as np\nprint(np.linalg.tensorinv(np.eye(400), 1).sum())")
         job = self.trace("odd.py")

@@ -8,11 +8,12 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
-from ..calls import ITEM_BYTES, TYPE
+from ..calls import TYPE, bytes_in
 from .steps import Json
 
 NUMBER = re.compile(r"""(?<![\w.'"])\d+(?![\w.'"])""")
 OFFSETS = (0, -1, 1, -2, 2, -3, 3, -4, 4)
+RARE = 0.2  # of the trips, such as those with a short last batch
 UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
 
@@ -104,9 +105,9 @@ class Fitter:
 
     def memory(self, values: Sequence[int], power: float) -> int | str:
         """A fixed part, and one that grows as the largest arrays do."""
-        if power <= 0 or values[-1] <= values[0]:
+        if power <= 0 or values[-1] <= values[-2]:
             return values[-1]
-        growing = (values[-1] - values[0]) / (1 - (self.sizes[0] / self.sizes[-1]) ** power)
+        growing = (values[-1] - values[-2]) / (1 - (self.sizes[-2] / self.sizes[-1]) ** power)
         if growing >= 0.98 * values[-1]:
             return self.grown(values[-1], max(power, self.power(values)))
         return f"{values[-1] - round(growing)} + {self.grown(round(growing), power)}"
@@ -130,21 +131,29 @@ def matching(workloads: list[Json]) -> tuple[list[list[Json]], list[Json]]:
     return matched, others
 
 
+def share_of(stage: Json) -> float:
+    """Of its loop's trips, on which it runs."""
+    return math.prod(trips for trips in stage.get("loops", []) if not isinstance(trips, str))
+
+
 def work_of(stage: Json) -> float:
-    shares = [trips for trips in stage.get("loops", []) if not isinstance(trips, str)]
-    return largest_operand(stage) * math.prod(shares)
+    return sum(operand_bytes(stage)) * share_of(stage)
 
 
 def shape_in(array: Any) -> list[Any]:
     return array["shape"] if isinstance(array, dict) else array
 
 
-def largest_operand(stage: Json) -> float:
-    sizes = [
-        ITEM_BYTES[dtype] * math.prod(map(int, re.findall(r"\d+", shape)))
-        for dtype, shape in TYPE.findall(" ".join(stage.get("code", [])))
-    ]
-    return max(sizes, default=1)
+def operand_bytes(stage: Json) -> list[int]:
+    return [bytes_in(match[0]) for match in TYPE.finditer(" ".join(stage.get("unnested", [])))]
+
+
+def memory_growth(fitter: Fitter, matched: list[list[Json]]) -> float:
+    """The highest power among the operands that grow much. Weights do not grow with a batch."""
+    operands = [sizes for stages in matched for sizes in zip(*map(operand_bytes, stages))]
+    most = max((sizes[-1] - sizes[0] for sizes in operands), default=0)
+    growing = [sizes for sizes in operands if sizes[-1] - sizes[0] >= most / 10 > 0]
+    return max(map(fitter.power, growing), default=0)
 
 
 def host_time(fitter: Fitter, stages: list[Json], workloads: list[Json]) -> str:
@@ -192,8 +201,7 @@ def with_size(name: str, sizes: Sequence[int], workloads: list[Json]) -> Json:
     fitter, last = Fitter(name, sizes), workloads[-1]
     notes = last["traced"]["notes"]
     matched, others = matching(workloads)
-    with_code = [stages for stages in matched if "code" in stages[-1]]
-    growth = max((fitter.power(list(map(largest_operand, s))) for s in with_code), default=0)
+    growth = memory_growth(fitter, matched)
     for stages in matched:
         fit_stage(fitter, stages, workloads, growth)
     for key in last["arrays"]:
@@ -207,6 +215,8 @@ def with_size(name: str, sizes: Sequence[int], workloads: list[Json]) -> Json:
                     f"'{key}' was {' and '.join(map(str, trips))} at the traced sizes, which no "
                     f"simple formula gives. It stays at the last: set it along with '{name}'."
                 )
+    fitted = {stages[-1]["at"] for stages in matched}
+    others = [stage for stage in others if stage["at"] not in fitted or share_of(stage) > RARE]
     fixed = sorted({stage["at"] for stage in others if "code" in stage})
     if fixed:
         notes.append(

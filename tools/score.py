@@ -75,8 +75,9 @@ def workload_of(row: Row) -> Json:
         name, value = pair.split("=")
         spec["params"][name] = json.loads(value)
     spec.update({key: row[key] for key in ("precision", "runtime", "cpu", "gpu") if row.get(key)})
-    if row.get("workers"):
-        spec["workers"] = int(row["workers"])
+    spec.update({key: int(row[key]) for key in ("workers", "threads") if row.get(key)})
+    if row.get("sockets"):
+        spec["cpu"] = {"profile": spec["cpu"], "sockets": int(row["sockets"])}
     if row.get("transfer"):
         pattern, _, pinned = row["transfer"].partition("+")
         spec["transfer"] = {"pattern": pattern, "pinned": True} if pinned else pattern

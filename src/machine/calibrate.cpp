@@ -80,6 +80,11 @@ Calibration calibrate(const CalibrationOptions& options) {
         run.result.warnings.push_back(
             std::string("no GPU was found, so only the CPU was measured: ") + error.what());
     }
+#ifndef __linux__
+    run.result.warnings.emplace_back(
+        "on this system threads cannot be pinned and huge pages cannot be asked for, so the cache "
+        "and page-fault figures are rougher");
+#endif
     calibrate_cpu(run);
     try {
         if (card) {

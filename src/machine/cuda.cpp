@@ -63,7 +63,8 @@ void ask_management_library(Card& card) {
 
 Driver::Driver(const char* library) : handle_(::dlopen(library, RTLD_NOW | RTLD_LOCAL)) {
     if (handle_ == nullptr) {
-        throw GpuError(std::string("NVIDIA's driver (") + library + ") is not installed");
+        throw GpuError(std::string("NVIDIA's driver (") + library +
+                       ") is not installed; only its Linux driver can be asked");
     }
 }
 

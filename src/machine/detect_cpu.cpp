@@ -15,13 +15,16 @@ namespace {
 /// The all-core clock against the boost clock, as is usual on a desktop.
 constexpr double all_core_share = 0.8;
 
-std::string summary_of(const Host& host) {
+std::string summary_of(const Host& host, bool has_profile) {
     std::string text =
         fmt::format("{}, {} {}, {} {}, {}", host.name.empty() ? "unnamed CPU" : host.name,
                     host.cores, host.cores == 1 ? "core" : "cores", host.threads,
                     host.threads == 1 ? "thread" : "threads", format_bytes(host.memory));
     if (host.has_quota) {
         text += ", within a container's limit";
+    }
+    if (!has_profile && host.boost_clock == 0 && host.nominal_clock == 0) {
+        text += " (its clock could not be read: name the CPU with --cpu, or run calibrate)";
     }
     return host.is_virtual ? text + ", virtual" : text;
 }
@@ -111,7 +114,7 @@ json::Value describe_host(const Host& found) {
     const FigureWriter figures(object, profiles::cpu_schema);
     figures.set("sockets", host.sockets);
     figures.set("memory", host.memory);
-    object.set("detected", json::string(summary_of(host)));
+    object.set("detected", json::string(summary_of(host, matches.size() == 1)));
     return object;
 }
 

@@ -141,16 +141,20 @@ private:
 
     CallCost on_cpu(const plan::Block& block, double runs, bool compiled, double cycles) {
         CallCost cost;
-        cycles += compiled ? 0 : view_cycles(block, library_);
+        const auto kernels = call_.kernels.of(block);
+        const bool by_element =
+            !kernels.empty() && std::all_of(kernels.begin(), kernels.end(),
+                                            [](const Kernel& one) { return one.scalar; });
+        cycles += compiled ? 0
+                           : view_cycles(block, library_) *
+                                 (by_element ? host_.runtime.cpu.element_view : 1);
         cycles += block.waits && !host_.traits.fuses ? host_.runtime.cpu.scalar_call : 0;
         double calls_widened = 1;
-        for (const Kernel& kernel : call_.kernels.of(block)) {
+        for (const Kernel& kernel : kernels) {
             const double before = cycles;
             if (compiled) {
-                constexpr double inlined_bytes =
-                    1024; // XLA compiles a loop of tinier kernels as one
                 cycles += dispatch_cycles(kernel, library_, host_.traits) *
-                          std::min(1.0, kernel.bytes() / inlined_bytes);
+                          std::min(1.0, kernel.bytes() / host_.runtime.cpu.inlined_bytes);
             } else {
                 cycles += kernel.scalar && !host_.traits.fuses
                               ? host_.runtime.cpu.scalar_call
@@ -180,13 +184,23 @@ private:
 
     CallCost on_gpu(const plan::Block& block, double runs, bool compiled, bool in_loop,
                     double entry) {
+        const profiles::GpuLibrary& library = host_.runtime.gpu;
+        const auto kernels = call_.kernels.of(block);
+        // XLA replays a loop's body as one graph only if it is long enough and calls no solver.
+        // Otherwise it launches each kernel, from compiled code.
+        const auto breaks_graph = [&](const Kernel& kernel) {
+            return library.least_graph > 0 && kernel.kind == Kind::factorisation;
+        };
+        const bool replayed = compiled &&
+                              static_cast<double>(kernels.size()) >= library.least_graph &&
+                              std::none_of(kernels.begin(), kernels.end(), breaks_graph);
         const double launch =
-            launch_time(*device_) * (compiled ? host_.runtime.common.graph_launch : 1);
+            launch_time(*device_) * (replayed ? host_.runtime.common.graph_launch : 1);
         CallCost cost;
         double cycles = pieces_ * (entry + (compiled ? 0 : cold_ * view_cycles(block, library_)));
         double busy = 0;
         double calls_widened = 1;
-        for (const Kernel& kernel : call_.kernels.of(block)) {
+        for (const Kernel& kernel : kernels) {
             if (kernel.elements == 0 &&
                 kernel.kind != Kind::counts) { // an empty array is only allocated
                 cycles += compiled ? 0 : cold_ * library_.view_call;
@@ -194,11 +208,12 @@ private:
             }
             KernelTime time =
                 gpu_kernel_time(kernel, *device_, around_, sheet_.about(kernel.label));
-            time.overhead *= pieces_ * host_.runtime.gpu.empty_kernel;
+            time.overhead *= pieces_ * (replayed ? library.graph_kernel : library.empty_kernel);
             cost.launches += time.launches * pieces_;
             const double calls = pieces_ * (kernel.kind == Kind::counts ? kernel.passes : 1);
-            cycles +=
-                compiled ? 0 : cold_ * calls * dispatch_cycles(kernel, library_, host_.traits);
+            cycles += compiled && !breaks_graph(kernel)
+                          ? 0
+                          : cold_ * calls * dispatch_cycles(kernel, library_, host_.traits);
             // A kernel starts when both its launch and the kernel before it are done. Of many
             // launches by one routine, only the first is waited for.
             const double queued = cycles / rate_ + cost.launches * launch;

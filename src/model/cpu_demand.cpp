@@ -8,7 +8,7 @@
 namespace gpuadvise::model {
 namespace {
 
-using plan::Function;
+using ops::Function;
 using plan::Kernel;
 using plan::Kind;
 
@@ -34,9 +34,7 @@ public:
             return by_rows(kernel_.flops *
                            (kernel_.with_indices ? library_.argsort : library_.sort) * scalar_);
         case Kind::scatter:
-            return {.serial_cycles = (kernel_.lookups * library_.scatter +
-                                      (kernel_.elements - kernel_.lookups) * library_.scatter_row) *
-                                     scalar_};
+            return scatter();
         case Kind::histogram:
             return {.serial_cycles = kernel_.lookups * library_.histogram * scalar_};
         case Kind::sparse_product:
@@ -81,6 +79,16 @@ private:
 
     [[nodiscard]] CpuDemand by_grain(double cycles) const {
         return {.cycles = cycles, .threads = threads_for(cycles, library_.grain)};
+    }
+
+    [[nodiscard]] CpuDemand scatter() const {
+        const double cycles = (kernel_.lookups * library_.scatter +
+                               (kernel_.elements - kernel_.lookups) * library_.scatter_row) *
+                              scalar_;
+        if (library_.scatter_grain > 0) {
+            return {.cycles = cycles, .threads = kernel_.elements / library_.scatter_grain};
+        }
+        return {.serial_cycles = cycles};
     }
 
     /// Each row is serial, and threads can at best take whole rows.
@@ -144,6 +152,9 @@ private:
         cycles += kernel_.kind == Kind::reduce && kernel_.inner == 1
                       ? kernel_.outer * library_.reduce_row * scalar_
                       : 0;
+        if (kernel_.kind == Kind::reduce && kernel_.inner > 1) {
+            cycles += kernel_.count_of(Function::arg_extreme) * library_.strided_arg * scalar_;
+        }
         if (kernel_.dtype == DType::fp16) { // two operands in and a result out, or one operand in
             cycles += kernel_.flops * (kernel_.kind == Kind::reduce ? 1 : 3) *
                       library_.half_conversion * scalar_;
@@ -198,9 +209,10 @@ private:
         if (kernel_.from_einsum || is_integral(kernel_.dtype)) {
             const double steps = kernel_.from_einsum ? kernel_.nested_steps : kernel_.flops / 2;
             const double inner_loops = steps / std::max({1.0, kernel_.m, kernel_.n, kernel_.k});
-            return {.serial_cycles =
-                        (steps * library_.naive_product + inner_loops * library_.reduce_row) *
-                        scalar_};
+            return {.serial_cycles = (steps * (kernel_.from_einsum ? library_.naive_product
+                                                                   : library_.integer_product) +
+                                      inner_loops * library_.reduce_row) *
+                                     scalar_};
         }
         const bool folds = kernel_.one_right_side && host_.traits.threads_batches;
         const double batch = folds ? 1 : kernel_.outer;
@@ -210,6 +222,8 @@ private:
         const double copied = kernel_.left_transposed ? transposing() : 0;
         const double shared =
             host_.traits.threads_batches ? 1 : batch; // calls that each wake the threads
+        // A BLAS that feeds a matrix unit wakes none of the library's threads.
+        const double regions = batch == 1 && matrix_peak(kernel_, host_) > 0 ? 0 : shared;
         const double width = bytes_of(kernel_.dtype) / 8;
         if (std::min(m, n) == 1) {
             const double elements = batch * m * n * kernel_.k;
@@ -217,7 +231,7 @@ private:
                         elements * library_.vector_product * width * vector_ * precision_penalty() +
                         starts + copied + batch * m * n * library_.vector_row * scalar_,
                     .threads = elements / shared / library_.vector_grain,
-                    .regions = shared};
+                    .regions = regions};
         }
         const double tile = library_.product_tile;
         const double half = kernel_.symmetric && host_.traits.symmetric_product ? 0.5 : 1;
@@ -234,7 +248,7 @@ private:
         CpuDemand demand{
             .cycles = packed * library_.product_packing * width + starts + copied,
             .threads = precision_penalty() > 10 && !host_.traits.threads_batches ? 1 : threads,
-            .regions = shared};
+            .regions = regions};
         if (const double unit = matrix_peak(kernel_, host_); unit > 0) {
             demand.unit_seconds = padded * slowed / (unit * library_.matrix_efficiency);
         } else {
@@ -279,8 +293,8 @@ private:
         // Panels of a small matrix stay in cache, and cost less for each element.
         const double tall = (kernel_.m - kernel_.n) * kernel_.n * library_.solver_tall *
                             std::min(1.0, 2 * kernel_.n / library_.widest_panel);
-        const bool pivots = kernel_.factorisation == plan::Factorisation::lu ||
-                            kernel_.factorisation == plan::Factorisation::inverse;
+        const bool pivots = kernel_.factorisation == ops::Factorisation::lu ||
+                            kernel_.factorisation == ops::Factorisation::inverse;
         const double panels =
             kernel_.n * kernel_.n * library_.solver_square[kind] *
             std::pow(std::min(1.0, kernel_.n / library_.cached_side), library_.small_panels);

@@ -60,7 +60,10 @@ public:
     }
 
     [[nodiscard]] double rate() const {
-        return streaming_ / (library_.memory * (missed_ + (1 - missed_) / common_.gpu_l2_gain));
+        // A large chip on a narrow memory bus gains more from its cache.
+        const double cached = std::max(streaming_ * common_.gpu_l2_gain,
+                                       common_.gpu_l2_bytes * gpu_.sm_count * gpu_.load_clock);
+        return 1 / (library_.memory * (missed_ / streaming_ + (1 - missed_) / cached));
     }
 
     /// A lookup that misses L2 fetches a whole sector; one that hits still occupies the cache.
@@ -130,7 +133,7 @@ private:
 
     [[nodiscard]] GpuDemand reduction() const {
         const double results = kernel_.outer * kernel_.inner;
-        const bool finds = kernel_.count_of(plan::Function::arg_extreme) > 0;
+        const bool finds = kernel_.count_of(ops::Function::arg_extreme) > 0;
         GpuDemand demand{.flops = 2 * instructions(),
                          .issue_cycles = kernel_.elements *
                                          (finds ? library_.arg_element : library_.reduce_element)};
@@ -166,7 +169,8 @@ private:
     [[nodiscard]] GpuDemand sort() const {
         const bool one_row = kernel_.outer * kernel_.inner == 1;
         return {.passes = one_row ? library_.sort_passes : library_.row_sort_passes,
-                .launches = library_.sort_launches * (1 + bytes_of(kernel_.dtype) / 4) / 3};
+                .launches =
+                    std::round(library_.sort_launches * (1 + bytes_of(kernel_.dtype) / 4) / 3)};
     }
 
     /// Index arithmetic runs on the fp32 units, beside the taps' own.
@@ -184,6 +188,10 @@ private:
                 .issue_cycles = kernel_.elements * element_cycles(),
                 .chain_cycles = kernel_.elements / places * library_.atomic,
                 .launches = 2};
+    }
+
+    [[nodiscard]] double padding(double side) const {
+        return std::hypot(1.0, library_.product_tile / std::max(1.0, side));
     }
 
     /// Of the peak, in a large product. A card that is rated for less power than its chip then
@@ -211,8 +219,11 @@ private:
         const double ahead = tensor_ * bytes_of(kernel_.dtype) / 4 / gpu_.fp32;
         const double starved = std::min(1.0, ahead / common_.tensor_lead);
         const bool saves = kernel_.small_window && !kernel_.is_wide() && tensor_ == 0;
+        // Its products are smaller: over tiles of 4 x 4 results, and a ninth as deep.
+        const double gain =
+            library_.winograd / (padding(kernel_.m / 16) * padding(4 * kernel_.k / 9));
         return std::lerp(library_.direct_convolution, library_.convolution_efficiency, starved) *
-               (saves ? library_.winograd : 1);
+               (saves ? std::max(1.0, gain) : 1);
     }
 
     [[nodiscard]] GpuDemand product() const {
@@ -223,9 +234,6 @@ private:
         if (std::min(m, n) == 1 && kernel_.kind == Kind::product && kernel_.rounds <= 1) {
             return {.flops = kernel_.flops, .issue_cycles = starts / 4};
         }
-        const auto padding = [&](double side) {
-            return std::hypot(1.0, library_.product_tile / std::max(1.0, side));
-        };
         return {.flops = kernel_.flops * padding(m) * padding(n) * padding(4 * kernel_.k),
                 .efficiency =
                     product_share() * (kernel_.kind == Kind::convolution ? convolution_share() : 1),

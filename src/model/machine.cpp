@@ -94,14 +94,16 @@ double byte_time(const Host& host, const Team& team, double footprint) {
            miss_share(footprint, l3_capacity(host, team)) * (dram - l3);
 }
 
-// Random reads hit a cache in proportion to the part of the table that it holds.
+// Random reads hit a cache in proportion to the part of the table that it holds. What streams past
+// them evicts part of it from L2, so a table that only just fits misses half of the time. L3's rate
+// gives its latency, by Little's law.
 double miss_latency(const Host& host, const Team& team, double table_bytes) {
-    const double l3_share = host.runtime.common.l3_latency;
-    const auto missed = [&](double capacity) {
-        return std::max(0.0, 1 - capacity / std::max(1.0, table_bytes));
-    };
-    return host.cpu.memory_latency *
-           (l3_share * missed(host.cpu.l2) + (1 - l3_share) * missed(l3_capacity(host, team)));
+    const double bytes = std::max(1.0, table_bytes);
+    const double past_l2 = 1 / (1 + (host.cpu.l2 / bytes) * (host.cpu.l2 / bytes));
+    const double past_l3 = std::max(0.0, 1 - l3_capacity(host, team) / bytes);
+    const double l3 =
+        std::min(host.runtime.common.l3_in_flight / host.cpu.l3_rate, host.cpu.memory_latency);
+    return l3 * past_l2 + (host.cpu.memory_latency - l3) * past_l3;
 }
 
 double call_rate(const Host& host) {

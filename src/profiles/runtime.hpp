@@ -121,6 +121,8 @@ struct CpuLibrary : Library {
     double job_call = 0;       ///< starting the job and collecting its result
     double handover = 0;       ///< cycles to pass an array to a stage of another library, or back
     double scalar_call = 0;    ///< an operator on two scalars
+    double element_view = 0;   ///< indexing one element, against `view_call`
+    double inlined_bytes = 0;  ///< in a compiled loop, kernels smaller than this share one dispatch
     double grain = 0;          ///< elements for each thread; 0 keeps loops on one thread
     double function_grain = 0; ///< the same for a maths function
     double thread_work = 0;    ///< cycles of work for each thread, where the library estimates it
@@ -131,14 +133,16 @@ struct CpuLibrary : Library {
     double cold_region = 0;    ///< more, as a share, among many different routines
     double draw_regions = 0;   ///< loops that a random generator runs, each waking the threads
     double thread_efficiency = 0;
-    double most_threads = 0;     ///< that its BLAS starts; 0 for no limit
-    double memory = 0;           ///< time for a byte, against a STREAM triad
-    double faults = 0;           ///< time for a fresh page, against a bare first touch
-    double heap_bytes = 0;       ///< temporaries that malloc keeps before it trims its heap
-    double heap_faults = 0;      ///< share of smaller arrays that land on fresh pages
-    double row = 0;              ///< cycles to start an inner loop
-    double reduce_row = 0;       ///< cycles to start and finish one result of a reduction
-    double reduce_bytes = 0;     ///< of neighbouring results, which one thread of a reduction takes
+    double most_threads = 0; ///< that its BLAS starts; 0 for no limit
+    double memory = 0;       ///< time for a byte, against a STREAM triad
+    double faults = 0;       ///< time for a fresh page, against a bare first touch
+    double heap_bytes = 0;   ///< temporaries that malloc keeps before it trims its heap
+    double heap_faults = 0;  ///< share of smaller arrays that land on fresh pages
+    double row = 0;          ///< cycles to start an inner loop
+    double reduce_row = 0;   ///< cycles to start and finish one result of a reduction
+    double reduce_bytes = 0; ///< of neighbouring results, which one thread of a reduction takes
+    double strided_arg =
+        0; ///< more cycles an element to find a position along an axis that is not the last
     double strided = 0;          ///< more cycles for an element that is not next to the last
     double buffered = 0;         ///< more cycles for an element of a loop that runs in short rows
     double buffer_elements = 0;  ///< rows shorter than this are copied through a buffer
@@ -161,6 +165,7 @@ struct CpuLibrary : Library {
     double lookups_in_flight = 0; ///< cache misses that one core overlaps
     double scatter = 0;           ///< cycles for an indexed update
     double scatter_row = 0;       ///< cycles for each further element of its row
+    double scatter_grain = 0;     ///< elements of a scatter for each thread; 0 keeps it on one
     double histogram = 0;
     double sparse = 0;     ///< cycles a nonzero
     double filter_tap = 0; ///< cycles for each tap of a separable filter
@@ -176,6 +181,7 @@ struct CpuLibrary : Library {
     double vector_row = 0;        ///< and for each of its results
     double vector_grain = 0;      ///< elements of that for each thread
     double naive_product = 0;     ///< cycles a multiply-add outside BLAS
+    double integer_product = 0;   ///< the same for `@` on integers
     double half_product = 0;      ///< time of an fp16 product against fp32
     double bfloat_product = 0;
     double emulated_product = 0; ///< either, at the least, on a CPU without instructions for it
@@ -214,6 +220,8 @@ struct GpuLibrary : Library {
     double download = 0;
     double large_upload = 0;    ///< against `upload`, for a byte of an array above `streaming_copy`
     double empty_kernel = 0;    ///< GPU time to start and drain a kernel, against a bare launch
+    double least_graph = 0;     ///< kernels that a compiled loop needs to be replayed as one graph
+    double graph_kernel = 0;    ///< as `empty_kernel`, for one that is replayed
     double warp = 0;            ///< threads that run in step
     double download_faults = 0; ///< time for a fresh page, against a bare first touch
     double heap_faults = 0;     ///< share of smaller downloads that land on fresh pages
@@ -269,9 +277,9 @@ struct Common {
     double serial_faults = 0; ///< share of a page fault that threads cannot share
     double vector_cycles = 0; ///< a function that costs less than this is vector code
     double narrow_vectors =
-        0;                 ///< exponent: a core with a lower peak has more ports, and loses less
-    double l3_latency = 0; ///< of a load from L3, against one from memory
-    double copy_cache = 0; ///< bytes up to which a pageable copy runs from cache
+        0;                   ///< exponent: a core with a lower peak has more ports, and loses less
+    double l3_in_flight = 0; ///< bytes that one core has on their way from L3
+    double copy_cache = 0;   ///< bytes up to which a pageable copy runs from cache
     double streaming_copy = 0;  ///< bytes from which memcpy writes past the caches
     double cached_download = 0; ///< time for a byte of a small download, against an upload
     double warm_routines = 0;   ///< different ones in a loop at which half of `cold_calls` is paid
@@ -279,6 +287,7 @@ struct Common {
     double kernel_cycles = 0;   ///< GPU cycles of an empty kernel
     double graph_launch = 0;    ///< a kernel replayed from a graph, against a launch
     double gpu_l2_gain = 0;     ///< rate from L2 against memory
+    double gpu_l2_bytes = 0;    ///< that L2 gives a multiprocessor in a cycle, at the least
     double gpu_latency = 0;     ///< GPU cycles of a load from memory
     double gpu_l2_latency = 0;
     double cached_lookup = 0; ///< share of a GPU lookup's bytes that it costs from L2

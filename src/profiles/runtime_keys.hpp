@@ -162,6 +162,11 @@ constexpr auto cpu = std::to_array<Slot<CpuLibrary, double>>({
     {"widest_panel", &CpuLibrary::widest_panel},
     {"cached_side", &CpuLibrary::cached_side},
     {"small_panels", &CpuLibrary::small_panels},
+    {"integer_product", &CpuLibrary::integer_product},
+    {"element_view", &CpuLibrary::element_view},
+    {"inlined_bytes", &CpuLibrary::inlined_bytes},
+    {"scatter_grain", &CpuLibrary::scatter_grain},
+    {"strided_arg", &CpuLibrary::strided_arg},
 });
 
 constexpr auto gpu = std::to_array<Slot<GpuLibrary, double>>({
@@ -213,6 +218,8 @@ constexpr auto gpu = std::to_array<Slot<GpuLibrary, double>>({
     {"winograd", &GpuLibrary::winograd},
     {"solver_flops", &GpuLibrary::solver_flops},
     {"memory_pool", &GpuLibrary::memory_pool},
+    {"least_graph", &GpuLibrary::least_graph},
+    {"graph_kernel", &GpuLibrary::graph_kernel},
 });
 
 constexpr auto common = std::to_array<Slot<Common, double>>({
@@ -260,10 +267,11 @@ constexpr auto common = std::to_array<Slot<Common, double>>({
     {"python_step", &Common::python_step},
     {"assumed_data_spread", &Common::assumed_data_spread},
     {"narrow_vectors", &Common::narrow_vectors},
-    {"l3_latency", &Common::l3_latency},
+    {"l3_in_flight", &Common::l3_in_flight},
     {"cached_lookup", &Common::cached_lookup},
     {"throttling", &Common::throttling},
     {"tensor_lead", &Common::tensor_lead},
+    {"gpu_l2_bytes", &Common::gpu_l2_bytes},
 });
 
 } // namespace gpuadvise::profiles::runtime_keys

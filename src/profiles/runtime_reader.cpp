@@ -193,6 +193,11 @@ void read_platform(const json::Value& file, Runtime& runtime) {
             RuntimeTargets targets = cpu_targets(runtime.cpu);
             read_section(file, scope + "cpu", targets);
         }
+        if (file.find(scope + "common") != nullptr) {
+            RuntimeTargets targets;
+            add_targets(targets, runtime_keys::common, runtime.common);
+            read_section(file, scope + "common", targets);
+        }
         if (const json::Value* section = file.find(scope + "gpu")) {
             RuntimeTargets targets = gpu_targets(runtime.gpu);
             read_section(file, scope + "gpu", targets);

@@ -109,6 +109,14 @@ TEST_CASE("a CPU without a profile is described from what was found") {
     CHECK(cpu->defaulted == std::vector<std::string>{"bandwidth"});
 }
 
+TEST_CASE("a CPU whose clock cannot be read takes a default, and says so") {
+    probe::Host host{"Some Processor"};
+    host.cores = host.threads = 8;
+    const auto cpu = Catalog().cpu(probe::describe_host(host));
+    CHECK(cpu->clock > 1e9);
+    CHECK_THAT(cpu->detected, ContainsSubstring("clock could not be read"));
+}
+
 TEST_CASE("an Arm processor, which has no name, is known by its cores") {
     probe::Host host{"", "0x41", "0xd40"};
     host.cores = host.threads = 64;

@@ -17,6 +17,7 @@ from tools.accuracy.answers import (
     memory_errors,
     rows_of,
 )
+from tools.accuracy.hardware import lines_of, sides_of
 from tools.accuracy.plot import STYLES, save_plot
 from tools.score import Case, Row, factor, judge, quantile, summarise
 
@@ -93,6 +94,16 @@ def other_cpu(program: Program) -> str:
     return table(["runtime", *HEADER[:4]], lines)
 
 
+def by_hardware(program: Program) -> dict[str, str]:
+    """The published timings, on models outside the fit and in it."""
+    found = sides_of(program, rows_of("published"))
+    header = ["class", "models", *HEADER[:5], "opposite"]
+    return {
+        "hardware-" + part.replace(" ", "-"): table(header, lines_of(found, part))
+        for part in ("held out", "fit")
+    }
+
+
 def memory(sets: dict[str, Scored]) -> str:
     """The error of the memory needed, for each set."""
     found = {name: memory_errors(scored) for name, scored in sets.items()}
@@ -147,9 +158,9 @@ def main() -> None:
         "reference": by_runtime(reference),
         "fitted": table(["set", *HEADER], [[name, *cells(s.cases)] for name, s in others.items()]),
         "memory": memory({UNSEEN: unseen, "reference": reference}),
-    }
-    for document in ("README.md", "docs/accuracy.md"):
-        rewrite(ROOT / document, blocks)
+    } | by_hardware(program)
+    for document in [ROOT / "README.md", *ROOT.glob("docs/accuracy*.md")]:
+        rewrite(document, blocks)
     save_plot(unseen.cases, unseen.paper, ROOT / "docs" / "accuracy.svg")
 
 

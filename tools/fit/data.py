@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from tools.score import Json, Row, workload_of
 
 ROOT = Path(__file__).resolve().parents[2]
+PUBLISHED = "published"
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
@@ -31,8 +33,9 @@ def read_rows(names: Sequence[str]) -> list[Row]:
 
 
 def measured_seconds(rows: Sequence[Row]) -> Floats:
-    """The CPU and GPU time of each row."""
-    return np.array([[float(row["cpu_seconds"]), float(row["gpu_seconds"])] for row in rows])
+    """The CPU and GPU time of each row; NaN where one was not measured."""
+    sides = ("cpu_seconds", "gpu_seconds")
+    return np.array([[float(row[side] or "nan") for side in sides] for row in rows])
 
 
 class Predictor:
@@ -41,7 +44,8 @@ class Predictor:
     def __init__(self, program: str, rows: Sequence[Row]) -> None:
         self.scratch = tempfile.TemporaryDirectory()
         self.folder = Path(self.scratch.name, "profiles")
-        self.folder.mkdir()
+        # The tree's own files, which may be newer than those built into the program.
+        shutil.copytree(ROOT / "profiles", self.folder, ignore=shutil.ignore_patterns("parts"))
         self.written: dict[str, str] = {}
         self.all = np.arange(len(rows))
         workloads = Path(self.scratch.name, "workloads.jsonl")

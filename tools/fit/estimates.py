@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
-from tools.fit.data import CPU, GPU, Floats, Indices, Predictor, measured_seconds
+from tools.fit.data import CPU, GPU, PUBLISHED, Floats, Indices, Predictor, measured_seconds
 from tools.fit.figures import Figures
 from tools.score import Row
 
@@ -14,15 +15,30 @@ PRIOR_WIDTH = 0.5  # a figure is expected within a factor of 1.65 of its prior
 QUIRK_WIDTH = 0.3
 NEAR_ONE = 0.5
 STEP = 0.02
+MOST_KEPT = 0.5  # of its prior width, for a figure that the data settle
+MOST_CORRELATED = 0.9
 # Shares of a peak, which a fit must not push past it.
-AT_MOST_ONE = ("efficiency", "heap_faults", "serial_faults", "rewrite", "duplex")
+AT_MOST_ONE = (
+    "efficiency",
+    "heap_faults",
+    "serial_faults",
+    "rewrite",
+    "duplex",
+    "direct_convolution",
+)
 
 
 def row_weights(rows: Sequence[Row]) -> Floats:
     """Rows that share one CPU timing share its weight. Applications count most.
 
     A speed-up near 1 decides a verdict, so its ratio counts up to four times as much.
+    A machine with many published rows counts as the square root of their number.
     """
+    if rows[0]["data"] == PUBLISHED:
+        machines = [(row["gpu"] or row["cpu"], row["source"]) for row in rows]
+        each = np.array([2 / machines.count(machine) ** 0.5 for machine in machines])
+        timed = ~np.isnan(measured_seconds(rows))
+        return each[:, None] * np.column_stack([timed, timed.all(axis=1)])
 
     def timing(row: Row) -> tuple[str, ...]:
         return row["data"], row["workload"], row["set"], row["runtime"], row["cpu_seconds"]
@@ -52,7 +68,7 @@ class EstimateFit:
     def rows_of(file: str, rows: Sequence[Row]) -> Indices:
         """The rows that a profile file may move. Host stages run under NumPy."""
         name = file.rpartition("/")[2].removesuffix(".json")
-        if name in ("model", "numpy"):
+        if name in ("model", "numpy") or rows[0]["data"] == PUBLISHED:
             return np.arange(len(rows))
         return np.flatnonzero(
             [row["runtime"] == name or row["cpu"].startswith(name) for row in rows]
@@ -62,7 +78,7 @@ class EstimateFit:
         """Predicted over measured, as logarithms."""
         predicted = self.predictor.predict(self.figures.profiles(np.exp(logs)), rows)
         sides = np.log(predicted[:, [CPU, GPU]]) - self.measured[rows]
-        return np.column_stack([sides, sides[:, 0] - sides[:, 1]])
+        return np.nan_to_num(np.column_stack([sides, sides[:, 0] - sides[:, 1]]))
 
     def loss(self, logs: Floats, errors: Floats) -> float:
         """The negative log posterior, up to a constant."""
@@ -96,17 +112,41 @@ class EstimateFit:
         moved[self.free] += np.clip(move, -1, 1)
         return np.minimum(moved, self.ceiling)
 
+    def doubts(self, errors: Floats, slopes: Floats) -> list[str]:
+        """The figures that these rows leave open, and the pairs that they cannot tell apart."""
+        weights = self.weights.ravel() / (NOISE**2 + errors.ravel() ** 2)
+        width = self.width[self.free]
+        covariance = np.linalg.inv((slopes.T * weights) @ slopes + np.diag(1 / width**2))
+        left = np.sqrt(np.diag(covariance))
+        correlation = covariance / np.outer(left, left)
+        figures = [self.figures.all[index] for index in self.free]
+        shipped = [i for i, figure in enumerate(figures) if not figure.quirk]
+        lines = [
+            f"{figures[i]} keeps {left[i] / width[i]:.0%} of its prior width"
+            for i in shipped
+            if left[i] > MOST_KEPT * width[i]
+        ]
+        return lines + [
+            f"{figures[i]} and {figures[j]} correlate at {correlation[i, j]:.2f}"
+            for i, j in combinations(shipped, 2)
+            if abs(correlation[i, j]) > MOST_CORRELATED
+        ]
+
     def run(self, values: Floats, rounds: int) -> Floats:
-        """Improves on `values` for some rounds."""
+        """Improves on `values` for some rounds, and prints what the rows cannot settle."""
         logs = np.log(values)
         errors = self.errors(logs, self.predictor.all)
+        doubts: list[str] = []
         for _ in range(rounds):
             slopes = self.slopes(logs, errors)
+            doubts = self.doubts(errors, slopes)
             tried = [self.step(logs, errors, slopes, damping) for damping in (1, 30, 1000)]
             outcomes = [(logs, errors), *((t, self.errors(t, self.predictor.all)) for t in tried)]
             logs, errors = min(outcomes, key=lambda outcome: self.loss(*outcome))
-            medians = np.exp(np.median(np.abs(errors), axis=0)).round(3)
+            timed = np.where(self.weights > 0, np.abs(errors), np.nan)
+            medians = np.exp(np.nanmedian(timed, axis=0)).round(3)
             print(
                 f"loss {self.loss(logs, errors):.0f}, median CPU, GPU, ratio {medians}", flush=True
             )
+        print(f"{len(doubts)} figures or pairs to pin or merge", *doubts, sep="\n  ", flush=True)
         return np.exp(logs)

@@ -5,12 +5,12 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from tools.fit.data import ROOT, Floats
+from tools.fit.data import PUBLISHED, ROOT, Floats
 from tools.score import Json, Row
 
 PROFILES = ROOT / "profiles"
-PRIORS = ROOT / "tools" / "fit" / "priors.json"
 HOME = "reference"  # the set whose hosts the shipped profiles describe
 
 # Two virtual machines of one type differ in these, so every other set gets its own multipliers,
@@ -34,13 +34,21 @@ HOST_QUIRKS = {
 
 @dataclass(frozen=True)
 class Figure:
-    """One unknown. In a CPU's profile, `section` is empty."""
+    """One unknown. In a CPU's profile, `section` is empty; in the defaults, it names a rule."""
 
     file: str
     section: str
     key: str
     prior: float
     quirk: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.file} {self.section}.{self.key}".replace(" .", " ")
+
+    @property
+    def in_rule(self) -> bool:
+        """Whether it is a default for a class of hardware."""
+        return self.file.startswith("defaults/")
 
     @property
     def is_spread(self) -> bool:
@@ -72,10 +80,10 @@ def host_of(row: Row) -> str:
 
 
 class Figures:
-    """Every figure in priors.json, and the quirks of the hosts of some rows."""
+    """Every figure in a file of priors, and the quirks of the hosts of some rows."""
 
-    def __init__(self, rows: Sequence[Row]) -> None:
-        priors: Json = json.loads(PRIORS.read_text(encoding="utf-8"))
+    def __init__(self, rows: Sequence[Row], priors_file: str) -> None:
+        priors: Json = json.loads(Path(__file__).with_name(priors_file).read_text("utf-8"))
         self.files = {name: json.loads((PROFILES / name).read_text("utf-8")) for name in priors}
         self.all = [
             Figure(file, section, key, prior)
@@ -86,7 +94,7 @@ class Figures:
         self.copies = {
             f"cpus/{host_of(row)}.json": f"cpus/{row['cpu']}.json"
             for row in rows
-            if row["data"] != HOME
+            if row["data"] not in (HOME, PUBLISHED)
         }
         for original in self.copies.values():
             self.files.setdefault(original, json.loads((PROFILES / original).read_text("utf-8")))
@@ -96,7 +104,10 @@ class Figures:
         """The profile files with these values in them."""
         files = copy.deepcopy(self.files)
         for figure, value in zip(self.all, values.tolist(), strict=True):
-            if figure.section:
+            if figure.in_rule:
+                rules = files[figure.file]["rules"]
+                next(r for r in rules if r.get("fitted") == figure.section)[figure.key] = value
+            elif figure.section:
                 files[figure.file][figure.section]["fitted"][figure.key] = value
             elif not figure.quirk:
                 entry = files[figure.file][figure.key]
@@ -114,12 +125,15 @@ class Figures:
     def save(self, values: Floats) -> None:
         """Rewrites the fitted figures in profiles/, and nothing else."""
         for figure, value in zip(self.all, values.tolist(), strict=True):
-            if figure.section:
+            if figure.section and not figure.in_rule:
                 self.files[figure.file][figure.section]["fitted"][figure.key] = rounded(value)
             elif not figure.quirk:
                 path = PROFILES / figure.file
-                pattern = rf'("{figure.key}": {{"value": "?)[0-9.e+-]+'
+                before = f'"{figure.key}": {{"value": "?'
+                if figure.in_rule:
+                    before = f'"fitted": "{figure.section}"[^}}]*"{figure.key}": '
+                pattern = f"({before})[0-9.e+-]+"
                 text = re.sub(pattern, rf"\g<1>{rounded(value)}", path.read_text("utf-8"))
                 path.write_text(text, "utf-8")
-        for name in {figure.file for figure in self.all if figure.section}:
+        for name in {f.file for f in self.all if f.section and not f.in_rule}:
             (PROFILES / name).write_text(json.dumps(self.files[name], indent=2) + "\n", "utf-8")

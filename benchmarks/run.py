@@ -151,7 +151,7 @@ def long_batched_workload(bench: Bench) -> Iterator[Row]:
 
 def long_trace(bench: Bench) -> Iterator[Row]:
     forms = ("x = np.tanh(x @ w) + {}", "x = x * np.exp(-x * {})", "s = float(x.sum()) + {}")
-    lines = ["import numpy as np", "x = w = np.ones((256, 256))", "for _ in range(20):"]
+    lines = ["import numpy as np", "x = w = np.ones((64, 64))", "for _ in range(20):"]
     lines += ["    " + forms[i % len(forms)].format(i) for i in range(200)]
     script, job = bench.scratch / "long.py", str(bench.scratch / "long.json")
     script.write_text("\n".join(lines))

@@ -190,8 +190,10 @@ constexpr std::array gather_rows{
     row("+extract", "condition, a", "ravel(a)[ravel(condition)]"),
     row("+compress", "condition, a, axis=None", "take(a, flatnonzero(condition), axis)"),
     row("ndarray.compress", "a, condition, axis=None", "take(a, flatnonzero(condition), axis)"),
-    row("*nonzero", "a, *, size=None, fill_value=None", true_positions)
-        .torch("a, *, as_tuple=False"),
+    row("+nonzero", "a, *, size=None, fill_value=None", true_positions)
+        .spelled("torch: torch.nonzero(a, as_tuple=True)"),
+    row("torch.nonzero", "a, *, as_tuple=False", true_positions)
+        .spelled("numpy jax: $nonzero(a) if as_tuple else $argwhere(a)"),
     row("*argwhere", "a", true_positions),
     row("+flatnonzero", "a", true_positions),
     row("*unravel_index", "index, shape",

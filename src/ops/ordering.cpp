@@ -256,7 +256,14 @@ std::pair<Tensor, Tensor> binned(const Arguments& arguments, const Tensor& value
                                  const Value& bins) {
     const Site& site = arguments.site;
     if (!bins.is_number()) {
-        const Tensor edges = as_array(site, bins);
+        Tensor edges = as_array(site, bins);
+        if (arguments.library == Library::jax) { // which converts them to the type of the data
+            const Value& weights = arguments["weights"];
+            const DType type =
+                inexact(site, weights.is_array() ? site.promote(values.dtype, weights.tensor.dtype)
+                                                 : values.dtype);
+            edges = type == edges.dtype ? edges : site.builder.copy(edges, type);
+        }
         return {searched(site, edges, values, DType::int64), edges};
     }
     if (arguments.find("range") == nullptr && !arguments.given("max")) {

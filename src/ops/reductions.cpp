@@ -277,7 +277,8 @@ constexpr std::array reduction_rows{
         "a|x, ord|p=2, axis=None, keepdims=False", vector_norm)
         .steps(1)
         .spelled("torch: torch.linalg.vector_norm(a, ord=ord, dim=axis, keepdim=keepdims); "
-                 "numpy: np.linalg.vector_norm(a, ord=ord, axis=axis, keepdims=keepdims)"),
+                 "numpy: np.linalg.norm(a.ravel() if axis is None else a, None if ord == 2 else "
+                 "ord, axis).reshape(result_shape)"),
     row("softmax scipy.special.softmax jsp.special.softmax", "a|x, axis=None, dtype=None",
         softmax_rule)
         .fused(in_torch)

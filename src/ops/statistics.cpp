@@ -108,7 +108,7 @@ constexpr std::array statistics_rows{
         "bool(all(isclose(a, b, rtol, atol)))"),
     row("+array_equal torch.equal", "a, b|other", "a.shape == b.shape and bool(all(a == b))"),
     row("+unwrap", "x|p, *, axis=-1, period=6.283",
-        "d = (x - roll(x, 1, axis)) / 1\n"
+        "d = (x - roll(x, 1, axis)) * 1.0\n"
         "return x + cumsum(where(abs(d) < pi, 0, (d + pi) % period - pi - d), axis)"),
 };
 

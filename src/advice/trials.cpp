@@ -4,6 +4,7 @@
 #include "core/phrases.hpp"
 #include "core/text.hpp"
 #include "gpuadvise/core/error.hpp"
+#include "study/memo.hpp"
 
 #include <fmt/core.h>
 
@@ -75,7 +76,7 @@ workload::Settings settings_of(const Recipe& recipe) {
 Trials::Trials(const workload::Workload& workload, const study::Result& base,
                const profiles::Catalog& catalog)
     : workload_(&workload), base_(&base), catalog_(&catalog),
-      budget_(evaluations_for(workload, base)) {}
+      memo_(std::make_shared<study::Memo>(workload)), budget_(evaluations_for(workload, base)) {}
 
 const profiles::Library& Trials::library(bool gpu) const {
     // The catalog keeps every runtime that it has read.
@@ -99,13 +100,14 @@ std::optional<study::Result> Trials::run(const workload::Settings& settings,
     }
     --left_;
     options.details = false;
+    options.memo = memo_.get();
     if (std::ranges::none_of(settings, names_another_gpu)) {
         options.gpus = {base_->gpu};
     }
     try {
         study::Answer answer = settings.empty()
-                                   ? study::evaluate(*workload_, *catalog_, options)
-                                   : study::evaluate(*workload_, settings, *catalog_, options);
+                                   ? study::evaluate(memo_->base(), *catalog_, options)
+                                   : study::evaluate(memo_->base(), settings, *catalog_, options);
         return std::move(answer.results.front());
     } catch (const InputError& error) {
         last_error_ = error.diagnostics().front().message;

@@ -78,6 +78,7 @@ private:
     const workload::Workload* workload_;
     const study::Result* base_;
     const profiles::Catalog* catalog_;
+    std::shared_ptr<study::Memo> memo_;
     double budget_;
     double left_ = 0;
     std::string last_error_; ///< of the latest run; empty if it had none

@@ -206,6 +206,7 @@ Call make_call(const Request& request, std::size_t stage_index, const Environmen
         const std::size_t kept = environment.batch == request.batch ? 0 : 1;
         Lowered& lowered = request.lowered.empty() ? own : request.lowered[stage_index].at(kept);
         if (lowered.batch != environment.batch || lowered.tried != environment.tried ||
+            lowered.library != environment.library ||
             lowered.keeps_float_width != environment.keeps_float_width ||
             !still_hold(lowered.reads, environment.values)) {
             Lowered fresh = lower(stage, environment);

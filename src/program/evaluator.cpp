@@ -42,6 +42,7 @@ Lowered Evaluator::finish() {
     result_.calls.insert(result_.calls.begin(), input_calls_.begin(), input_calls_.end());
     result_.findings.notes = std::move(graph().notes);
     result_.findings.per_item = graph().per_item;
+    result_.library = environment_.library;
     result_.tried = environment_.tried;
     result_.batch = environment_.batch;
     result_.keeps_float_width = environment_.keeps_float_width;

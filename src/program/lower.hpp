@@ -35,9 +35,10 @@ struct Findings {
 };
 
 struct Lowered {
-    double batch = -1;              ///< that it was lowered for
-    bool keeps_float_width = false; ///< likewise
-    Library tried = Library::numpy; ///< likewise
+    double batch = -1;                ///< that it was lowered for
+    bool keeps_float_width = false;   ///< likewise
+    Library library = Library::numpy; ///< likewise
+    Library tried = Library::numpy;   ///< likewise
     Graph graph;
     Calls calls; ///< where they were asked for
     std::vector<Binding> reads;

@@ -42,6 +42,11 @@ public:
     [[nodiscard]] bool assigned(std::uint32_t symbol) const { return assigned_[symbol]; }
     /// The `def` or `import` of any stage that gives this name, or null.
     [[nodiscard]] const expr::Statement* definition(std::string_view name) const;
+    /// Whether they number and keep the same names.
+    bool operator==(const Symbols& other) const {
+        return names_ == other.names_ && outlives_ == other.outlives_ &&
+               assigned_ == other.assigned_;
+    }
 
 private:
     std::uint32_t add(std::string_view name);

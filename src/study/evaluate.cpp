@@ -206,7 +206,7 @@ private:
 
 Answer ranked_results(const Workload& workload, const profiles::Catalog& catalog,
                       const Options& options) {
-    const Setup setup(workload, catalog);
+    const Setup setup(workload, catalog, options.memo);
     const std::vector<GpuPointer> gpus =
         options.gpus.empty() ? gpus_of(workload, catalog) : options.gpus;
     require_one_gpu(workload, gpus.size());

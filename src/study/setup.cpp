@@ -2,6 +2,7 @@
 
 #include "gpuadvise/core/error.hpp"
 #include "gpuadvise/core/format.hpp"
+#include "study/memo.hpp"
 
 #include <fmt/core.h>
 
@@ -83,12 +84,17 @@ Side side_of(const Workload& workload, const profiles::Catalog& catalog, bool gp
 
 } // namespace
 
-Setup::Setup(const Workload& source, const profiles::Catalog& catalog)
+Setup::Setup(const Workload& source, const profiles::Catalog& catalog, Memo* shared)
     : workload(source), symbols(source),
       cpu(source.cpu ? catalog.cpu(*source.cpu) : catalog.cpu(json::string("local"))),
       threads(cpu->total_threads()), items(items_of(source)), sides{side_of(source, catalog, false),
                                                                     side_of(source, catalog, true)},
-      lowered_(source.stages.size()) {
+      memo(shared), lowered_(shared != nullptr ? shared->graphs_for(source, symbols)
+                                               : std::span<plan::KeptGraphs>()) {
+    if (lowered_.empty()) {
+        own_graphs_.resize(source.stages.size());
+        lowered_ = own_graphs_;
+    }
     stated_batch = stated_batch_of(source);
     if (workload.threads) {
         const double asked = workload.threads->whole(workload.params);

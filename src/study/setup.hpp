@@ -8,6 +8,8 @@
 
 namespace gpuadvise::study {
 
+class Memo;
+
 using GpuPointer = std::shared_ptr<const profiles::Gpu>;
 using RuntimePointer = std::shared_ptr<const profiles::Runtime>;
 
@@ -24,7 +26,10 @@ struct Side {
 
 /// A workload with its profiles looked up and its counts evaluated. Throws InputError.
 struct Setup {
-    Setup(const workload::Workload& source, const profiles::Catalog& catalog);
+    Setup(const workload::Workload& source, const profiles::Catalog& catalog,
+          Memo* shared = nullptr);
+    Setup(const Setup&) = delete;
+    Setup& operator=(const Setup&) = delete;
 
     /// The plan of the worker that has the most to do.
     [[nodiscard]] plan::Request request(const Side& side, double batch) const;
@@ -41,9 +46,11 @@ struct Setup {
     workload::BySide<Side> sides;
     std::vector<std::shared_ptr<const profiles::Storage>> storages; ///< by stage; null without `io`
     std::vector<std::string> warnings;
+    Memo* memo;
 
 private:
-    mutable std::vector<plan::KeptGraphs> lowered_; ///< shared by the plans of both sides
+    std::vector<plan::KeptGraphs> own_graphs_;
+    std::span<plan::KeptGraphs> lowered_; ///< shared by the plans of both sides
 };
 
 /// The GPUs that a workload names, each once; the common ones where it names none.

@@ -1,6 +1,7 @@
 #include "study/stated_times.hpp"
 
 #include "gpuadvise/workload/trace.hpp"
+#include "study/memo.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -146,7 +147,12 @@ StatedTimes::StatedTimes(const Version& cpu, const profiles::Catalog& catalog) :
         return;
     }
     stages_.resize(workload.stages.size());
-    if (workload.as_timed) {
+    const Version* kept = workload.as_timed && setup_.memo != nullptr
+                              ? setup_.memo->timed_version(workload, catalog)
+                              : nullptr;
+    if (kept != nullptr) {
+        read_cpu_times(*kept, cpu);
+    } else if (workload.as_timed) {
         const Setup timed(*workload.as_timed, catalog);
         read_cpu_times(plain_version(timed, nullptr), cpu);
     } else {

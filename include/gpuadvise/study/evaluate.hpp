@@ -6,6 +6,8 @@
 
 namespace gpuadvise::study {
 
+class Memo;
+
 struct Options {
     bool details = true; ///< stages, copies, doubts and assumptions; searches turn it off for speed
     bool explain = false; ///< every formula with its numbers
@@ -14,6 +16,7 @@ struct Options {
     bool instant_kernels = false;
     /// In place of the workload's GPUs, such as the one that a remedy is sought for.
     std::vector<std::shared_ptr<const profiles::Gpu>> gpus;
+    Memo* memo = nullptr; ///< the library's own, for searches
 };
 
 /// The one way from a workload to its verdicts. Throws InputError.

@@ -46,4 +46,6 @@ def replace(owner: Any, name: str, around: Callable[..., Any]) -> None:
     def replacement(*arguments: Any, **keywords: Any) -> Any:
         return around(original, *arguments, **keywords)
 
+    if not hasattr(original, "__module__"):  # a method in C, which is still its library's
+        replacement.__module__ = owner.__module__
     setattr(owner, name, replacement)

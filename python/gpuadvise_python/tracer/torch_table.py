@@ -78,7 +78,7 @@ CODE = by_name({
     "_log_softmax": "torch.log_softmax({self}, {dim})",
     "_softmax_backward_data _log_softmax_backward_data": ROWS,
     "sort": "?torch.sort({self}, {dim})",
-    "topk": "?torch.topk({self}, {k}, {dim})",
+    "topk": "aten.reduction('topk', {self}, result={out}, each=4, helpers=3)",
     "kthvalue median nanmedian mode": "?torch.sort({self})",
     "cumsum cumprod cummax cummin logcumsumexp": "?torch.cumsum({self}, {dim})",
     "searchsorted": "?torch.searchsorted({sorted_sequence}, {self})",

@@ -158,6 +158,9 @@ class Torch(modes.TorchDispatchMode):
         if recorder.taps != self.taps or gap > LONGEST_HICCUP:  # the user's code has run
             recorder.begin(self.allowance)
             return min(gap, self.allowance) / 2
+        if recorder.freed:  # the system was taking memory back
+            recorder.begin()
+            return 0.0
         # A library's own Python takes the same time whenever it runs. The rest is noise.
         pair = self.last, coming
         least = self.shortest.get(pair)

@@ -97,6 +97,17 @@ class NumPy(InFolder):
         self.assertEqual(job["params"]["trips_4"], "960 / rows")
         self.assertEqual(stages_at(job, "layer.py:5")[0]["holds"], "2000000 + 288000 * rows / 24")
 
+    def test_a_size_that_the_data_decide_is_a_wait(self):
+        self.write(
+            "reset.py",
+            "import numpy as np\nx = np.ones((8, 4))\nfor limit in 0, 2:\n"
+            "    done = x[:, 0] > limit\n    x[done] = np.zeros((done.sum(), 4))\n",
+        )
+        code = code_of(self.trace("reset.py", "--single-run"))
+        self.assertIn("fp64[8, 4][bool[8]] = np.zeros((8, 4))", code)
+        self.assertEqual(code.count("int(int64[()])"), 2)
+        self.assertFalse([line for line in code if "unknown" in line])
+
     def test_an_unknown_operation_is_named(self):
         self.write("odd.py", "import numpy as np\nprint(np.linalg.tensorinv(np.eye(400), 1).sum())")
         job = self.trace("odd.py")

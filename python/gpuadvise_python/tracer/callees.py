@@ -54,6 +54,8 @@ BOOKKEEPING = words(
     promote_types iscomplexobj isrealobj broadcast_shapes ndindex default_rng RandomState Generator
     SeedSequence PCG64 seed spawn issparse set_printoptions next_fast_len setflags"""
 )
+# Whole numbers among their arguments are data, as for a ufunc.
+TAKE_VALUES = words("where clip fill array asarray copy")
 
 
 class Callee(NamedTuple):
@@ -150,7 +152,7 @@ def classify(recorder: Recorder, function: Any, written: str) -> Callee:
                 return IS_PLAIN
             if spelled.startswith("scipy.sparse.linalg.") and bare in solvers.STEPS:
                 return Callee(TWIN, spelled, prepare=solvers.count_iterations)
-            values = type(function).__name__ == "ufunc" or bare in ("where", "clip", "fill")
+            values = type(function).__name__ == "ufunc" or bare in TAKE_VALUES
             kind = HOST if bare in NO_TWIN else TWIN
             return Callee(kind, spelled, spelled == bare, has_sizes=not values)
     if receiver is not None:
@@ -169,7 +171,7 @@ def classify(recorder: Recorder, function: Any, written: str) -> Callee:
 
 def of_module(recorder: Recorder, module: str, name: str, is_method: bool) -> Callee:
     if module in ("builtins", "io", "_io") and name in BUILTINS:
-        return Callee(BUILTINS[name], name)
+        return Callee(BUILTINS[name], name, has_sizes=False)
     if module in ("math", "cmath"):
         return Callee(NEEDS_VALUES, "float")
     if module == "copy":

@@ -215,7 +215,8 @@ def of_operator(
             raise Inexpressible
         place = f"{first}[{writer.index(operands[0], operands[1], given[1])}]"
         if act is operator.setitem:
-            place += " = " + writer.at(2, operands[2], given[2])
+            is_empty = getattr(operands[2], "size", 1) == 0  # as when a mask selects nothing
+            place += " = " + (ANY_INT if is_empty else writer.at(2, operands[2], given[2]))
         name = "[]=" if act is operator.setitem else "[]"
         call = writer.call(name, place, result, waits=writer.share is not None)
         if isinstance(result, np.ndarray) and result.base is not None:

@@ -26,6 +26,7 @@ from .stages import Thread
 
 BY_KIND = frozenset({int, float, slice})  # an operand whose value the cost does not depend on
 MOST_CALLS = 4096  # kept for one site
+LEARN_SIZE = Call("int", "int({0})", ["int64[()]"], waits=True)
 WRITE_FIRST = words(
     """fill sort partition put putmask place copyto fill_diagonal put_along_axis at shuffle"""
 )
@@ -108,8 +109,10 @@ class NumPy(Values):
         writes: list[Buffer] = []
         if callee.prepare is solvers.count_iterations:
             return self.solver(site, thread, nest, opened, result, seconds)
+        self.sizes.clear()
+        exact = callee.has_sizes and not isinstance(opened.receiver, np.generic)
         try:
-            given = tuple([self.describe(value, reads, callee.has_sizes) for value in arguments])
+            given = tuple([self.describe(value, reads, exact) for value in arguments])
             named = tuple([(k, self.describe(v, reads, True)) for k, v in keywords.items()])
         except Inexpressible:
             return False
@@ -136,6 +139,8 @@ class NumPy(Values):
             except Inexpressible:
                 return False
             self.keep(site, key, call, arguments if callee.is_method else (None, *arguments))
+        for buffer in self.sizes:
+            self.add(site, thread, nest, LEARN_SIZE, 0.0, [buffer], [])
         self.add(site, thread, nest, call, seconds, reads, writes)
         return True
 

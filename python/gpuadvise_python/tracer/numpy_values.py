@@ -37,6 +37,7 @@ class Values:
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
         self.scalars: dict[int, tuple[Any, Buffer]] = {}
+        self.sizes: list[Buffer] = []  # the scalars that `describe` has taken for sizes
 
     def handles(self, kind: type) -> bool:
         return kind in ARRAYS or issubclass(kind, np.generic) or is_sparse(kind)
@@ -141,6 +142,9 @@ class Values:
             buffer = self.scalar_buffer(value)
             if buffer is None:
                 return self.describe(value.item(), reads, exact)
+            if exact and isinstance(value, np.integer):  # a size, which the host has to learn
+                self.sizes.append(buffer)
+                return value.item()
             reads.append(buffer)
             return (Array, value.dtype, (), ())
         if kind is bool:

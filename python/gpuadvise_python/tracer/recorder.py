@@ -36,6 +36,7 @@ EXACT_SHAPES = 8  # of one line; further ones go into bins
 BINS_PER_DOUBLING = 8
 LONGEST_RUN = 20_000  # calls in one stage
 LONG_GAP = 200e-6  # plain Python of this length is a stage of its own
+SLOWEST_FREEING = 1e9  # bytes a second
 LARGE = 128 * 1024  # freeing this much goes to the system, which is not Python's time
 
 
@@ -68,7 +69,7 @@ class Recorder:
         self.buffers: dict[int, Buffer] = {}
         self.watched: dict[int, Any] = {}
         self.live: dict[str, int] = {"numpy": 0, "pytorch": 0, "jax": 0}
-        self.freed = False
+        self.freed = 0  # bytes, since the last tap
         self.samplers: list[Any] = []
         self.untimed = False  # a pass has been skipped since the last tap
         self.taps = 0  # since a stage last took its Python time, so that their cost can come off it
@@ -126,7 +127,7 @@ class Recorder:
         if not buffer.host:
             self.live[buffer.library] -= buffer.nbytes
         if buffer.nbytes >= LARGE:
-            self.freed = True
+            self.freed += buffer.nbytes
 
     def upload(self, buffer: Buffer) -> None:
         """The port has a host buffer on the GPU from now on."""
@@ -194,8 +195,8 @@ class Recorder:
             self.untimed = False
             return 0.0
         if self.freed:
-            self.freed = False
-            if gap < 50 * LONG_GAP:
+            freed, self.freed = self.freed, 0
+            if gap < 50 * LONG_GAP + freed / SLOWEST_FREEING:
                 thread.seconds += gap
                 return 0.0
         if gap < LONG_GAP:

@@ -6,6 +6,7 @@ off the C++ fast path that would go round them. Tracing and compiling are start-
 
 from __future__ import annotations
 
+import functools
 import importlib
 import math
 import weakref
@@ -48,11 +49,11 @@ def install(recorder: Recorder) -> None:
     recorder.on_stop.append(tap.finish)
     if recorder.tracing:
         # Each computation is waited for anyway, and handing it to a thread would only add to it.
-        jax.config.update("jax_cpu_enable_async_dispatch", False)  # type: ignore[no-untyped-call]
+        jax.config.update("jax_cpu_enable_async_dispatch", False)
         replace(pjit, "_infer_params", tap.arrive)
         replace(pjit, "_get_fastpath_data", tap.leave)
         replace(jax.stages.Compiled, "__call__", tap.ahead_of_time)
-        array._value = property(lambda self, usual=array._value.fget: tap.read(usual, self))
+        array._value = property(functools.partial(tap.read, array._value.fget))
         recorder.packages |= {"jax", "jaxlib", "flax", "optax", "equinox", "haiku", "diffrax"}
         recorder.finders.append(tap.find)
 

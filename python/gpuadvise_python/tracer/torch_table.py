@@ -77,6 +77,9 @@ CODE = by_name({
     "_masked_softmax": "torch.softmax({self}, -1)",
     "_log_softmax": "torch.log_softmax({self}, {dim})",
     "_softmax_backward_data _log_softmax_backward_data": ROWS,
+    "logsumexp": "aten.reduction('amax', {self}, result={out}); torch.abs({out}); {out} == 2; "
+    "aten.elementwise('masked_fill', {out}); {self} - 2; torch.exp({self}); "
+    "aten.reduction('sum', {self}, result={out}); torch.log({out}); {out} + {out}",
     "sort": "?torch.sort({self}, {dim})",
     "topk": "aten.reduction('topk', {self}, result={out}, each=4, helpers=3)",
     "kthvalue median nanmedian mode": "?torch.sort({self})",

@@ -12,6 +12,7 @@ from time import perf_counter
 from typing import Any
 
 import torch
+from torch import Tensor
 from torch.utils import _python_dispatch as modes
 
 from . import torch_hooks
@@ -23,7 +24,6 @@ from .torch_fused import LAYERS, MEBIBYTE, Layer
 from .torch_table import NO_KERNEL
 from .torch_tensors import Tensors, tensors_in
 
-Tensor = torch.Tensor
 COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
 running_node = torch._C._current_autograd_node
 
@@ -95,7 +95,7 @@ class Memory:
 
 class Torch(modes.TorchDispatchMode):
     def __init__(self, recorder: Recorder) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self.recorder, self.tensors = recorder, Tensors(recorder)
         self.functions: dict[int, Function] = {}
         self.known: dict[object, Any] = {}
@@ -110,7 +110,7 @@ class Torch(modes.TorchDispatchMode):
         self.last: Call | None = None
         self.shortest: dict[object, float] = {}  # gaps, by the calls on either side
         self.workspace = 0
-        self.library = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
+        self.library = torch.library.Library("aten", "IMPL")
         for name in LAYERS:
             packet, _, overload = name.partition(".")
             function = getattr(getattr(torch.ops.aten, packet), overload)
@@ -121,12 +121,12 @@ class Torch(modes.TorchDispatchMode):
         return False  # nothing is compiled in a traced run, and importing the compiler is slow
 
     def start(self) -> None:
-        self.__enter__()  # type: ignore[no-untyped-call]
+        self.__enter__()
 
     def stop(self, _: Any) -> None:
         self.node = self.fused = None
         if self.is_active():
-            self.__exit__(None, None, None)  # type: ignore[no-untyped-call]
+            self.__exit__(None, None, None)
 
     def is_active(self) -> bool:
         return modes._get_current_dispatch_mode() is self

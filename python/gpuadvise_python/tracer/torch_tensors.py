@@ -11,13 +11,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from .calls import Buffer
 from .frameworks import call_of
 from .recorder import Recorder
 from .torch_code import Type, dtype_name
-
-Tensor = torch.Tensor
 
 
 def tensors_in(value: Any) -> Iterator[Tensor]:

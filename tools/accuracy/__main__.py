@@ -159,7 +159,7 @@ def main() -> None:
         "fitted": table(["set", *HEADER], [[name, *cells(s.cases)] for name, s in others.items()]),
         "memory": memory({UNSEEN: unseen, "reference": reference}),
     } | by_hardware(program)
-    for document in [ROOT / "README.md", *ROOT.glob("docs/accuracy*.md")]:
+    for document in (ROOT / "README.md", ROOT / "docs" / "accuracy.md"):
         rewrite(document, blocks)
     save_plot(unseen.cases, unseen.paper, ROOT / "docs" / "accuracy.svg")
 

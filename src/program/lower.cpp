@@ -19,7 +19,7 @@ Value type_of(std::string_view code, Library library, const workload::Scope& par
         values.push_back(value);
     }
     const std::array pieces{expr::Piece{}};
-    workload.stages.push_back({.code = expr::parse_statements(code, pieces)});
+    workload.stages.push_back({.code = expr::parse_statements(code, pieces), .at = "a trace"});
     const Symbols symbols(workload);
     values.resize(symbols.size());
     const Environment environment{.symbols = symbols,

@@ -105,8 +105,8 @@ Value recursive_filter(const Arguments& arguments) {
         Work work = work_along(Kind::scan, input, axis);
         work.elements *= 1 + sections;
         work.flops = 9 * sections * input.elements();
-        // A zero-phase filter first finds each section's initial state, in small calls. Their number
-        // is fitted to sosfiltfilt in measurements/programs-a.
+        // A zero-phase filter first finds each section's initial state, in small calls. Their
+        // number is fitted to sosfiltfilt in measurements/programs-a.
         const bool finds_state = direction == 0 && arguments.row.weight == 2;
         work.helpers = (finds_state ? 154 : 4) * sections;
         const std::array operands{&input};

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 
 /// Runs Python over types: numbers are worked out, and an array is only a shape and a type.
 namespace gpuadvise::program {
@@ -250,6 +251,8 @@ struct Evaluator::Loop {
 
     Frame* frame = nullptr;
     std::uint32_t bit = 0;
+    /// The conditions on its variable that a pass has met, and whether each held.
+    std::set<std::pair<const Node*, bool>> path;
     std::string_view stops_on; ///< the condition on the data that ends it, once that is seen
 };
 

@@ -305,6 +305,12 @@ Evaluator::Truth Evaluator::truth_of(const Site& site, const Value& value) {
     const bool empty = value.is_none() || (value.is_number() && value.number == 0) ||
                        (value.is == Is::text && value.text.empty()) ||
                        (value.is_tuple() && value.items.empty());
+    const auto innermost = std::find_if(loops_.rbegin(), loops_.rend(), [&](const Loop* loop) {
+        return (loop->bit & value.follows) != 0;
+    });
+    if (innermost != loops_.rend()) {
+        (*innermost)->path.emplace(&site.node, !empty);
+    }
     return empty ? Truth::no : Truth::yes;
 }
 

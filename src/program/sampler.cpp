@@ -11,6 +11,7 @@
 // - If some do, the first and the last are evaluated, and those between at the points of Gauss's
 //   rule for a sum. That is exact for a cost that is a polynomial in the loop's variable, of up to
 //   the third degree with two points and the fifth with three.
+// - A condition such as `step >= warm_up` cuts the loop into stretches, which bisection finds.
 // - Counters that grow by a fixed step are moved to each pass, which also finds where a `while`
 //   on them ends. Loops that halve or double something are short, and are followed pass by pass.
 namespace gpuadvise::program {
@@ -68,6 +69,7 @@ public:
                 return last_.flow;
             }
         } while (done_ < bound() && must_step());
+        sampling_ = true;
         settle_trips();
         if (trips_ - done_ <= 0 || !varies() || !regular_ || drifts()) {
             let_last_stand_for_rest();
@@ -170,7 +172,7 @@ private:
         // A window that slides has bounds that vary, and one size.
         alike_ = (on_.chosen_ & loop_.bit) == 0 && std::exchange(work_, work) == work;
         after_ = state();
-        if (position == done_ && times == 1) {
+        if (!sampling_) {
             note_steps(earlier);
         }
         done_ = position + 1;
@@ -281,6 +283,7 @@ private:
     /// Finds the first pass that a condition on the counters would end.
     void settle_trips() {
         trips_ = bound();
+        bool tested_last = false; // the last pass of a `while` only finds its condition false
         const bool on_data = !loop_.stops_on.empty();
         if (loop_.facts.can_stop && varies() && regular_ && trips_ > done_ &&
             (std::isinf(trips_) || !survives(std::ceil(trips_) - 1))) {
@@ -294,6 +297,7 @@ private:
                 (survives(middle) ? good : bad) = middle;
             }
             trips_ = bad + 1;
+            tested_last = std::isinf(loop_.trips);
         }
         if (std::isinf(trips_) && regular_ && !drifts() && on_.result_.faults.empty()) {
             loop_.site.fail(
@@ -305,7 +309,7 @@ private:
             trips_ = on_.stated(on_.stage_.trips, loop_.stops_on).value_or(10 * done_);
         }
         if ((on_data || !loop_.stops_on.empty()) && !on_.stated(on_.stage_.trips, loop_.stops_on)) {
-            on_.guess("trips", loop_.stops_on, trips_);
+            on_.guess("trips", loop_.stops_on, tested_last ? trips_ - 1 : trips_);
             guessed_ = true;
         }
     }
@@ -332,24 +336,61 @@ private:
         });
     }
 
-    bool evaluate_at_points() {
-        const double last = std::ceil(trips_) - 1;
-        const bool three = outer_loops_ == 0;
-        if (three && last - done_ > 3 && std::fmod(last - done_, 2) == 0 &&
-            !evaluate_pass(done_, 1)) {
-            return false; // an odd number of passes has one in the middle
+    [[nodiscard]] auto path_at(double position) {
+        loop_.path.clear();
+        static_cast<void>(survives(position));
+        return loop_.path;
+    }
+
+    /// The first position before `end` whose pass takes another path than the next one's; or `end`.
+    [[nodiscard]] double end_of_stretch(double end) {
+        constexpr std::size_t deepest = 3; // each level of search multiplies the work
+        if (loop_.path.empty() || outer_loops_ >= deepest || end - done_ < 2) {
+            return end;
         }
-        if (last - done_ > 3) {
-            for (const auto& [position, times] : gauss_points(done_, last - done_, three)) {
+        const auto path = path_at(done_);
+        double same = done_;
+        double other = std::floor((done_ + end) / 2);
+        if (path_at(other) == path) {
+            same = std::exchange(other, end - 1);
+            if (path_at(other) == path) {
+                return end;
+            }
+        }
+        while (other - same > 1) {
+            const double middle = std::floor((same + other) / 2);
+            (path_at(middle) == path ? same : other) = middle;
+        }
+        return other;
+    }
+
+    bool evaluate_stretch(double end) {
+        const bool three = outer_loops_ == 0;
+        // An odd number of passes has one in the middle.
+        while (done_ < end && (end - done_ <= 3 || (three && std::fmod(end - done_, 2) == 0))) {
+            if (!evaluate_pass(done_, 1)) {
+                return false;
+            }
+        }
+        if (done_ < end) {
+            for (const auto& [position, times] : gauss_points(done_, end - done_, three)) {
                 if (!evaluate_pass(position, times)) {
                     return false;
                 }
             }
-        } else {
-            while (done_ < last) {
-                if (!evaluate_pass(done_, 1)) {
-                    return false;
-                }
+            move_counters(end);
+            after_ = state();
+            done_ = end;
+        }
+        return true;
+    }
+
+    bool evaluate_at_points() {
+        const double last = std::ceil(trips_) - 1;
+        constexpr int most_stretches = 6;
+        for (int stretch = 1; done_ < last; ++stretch) {
+            if (!evaluate_stretch(stretch < most_stretches ? end_of_stretch(last) : last)) {
+                return false;
             }
         }
         return evaluate_pass(last, trips_ - last);
@@ -366,7 +407,8 @@ private:
     Values after_;
     std::vector<double> steps_; ///< by carried name; NaN for an irregular counter
     double work_ = -1;
-    bool alike_ = false; ///< the last two passes did the same work
+    bool alike_ = false;    ///< the last two passes did the same work
+    bool sampling_ = false; ///< the passes no longer follow one another
     bool regular_ = true;
     bool guessed_ = false;
 };

@@ -114,7 +114,7 @@ void Evaluator::assign_all(const Statement& statement, Value value) {
 }
 
 Evaluator::Values Evaluator::unpacked(const Site& site, Value value, std::size_t count) {
-    if (is_unreadable(value)) {
+    if (value.is == Value::Is::opaque) { // the keys of a split, or what could not be read
         return {count, value};
     }
     if (value.is_array()) {

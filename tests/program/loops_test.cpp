@@ -63,6 +63,8 @@ TEST_CASE("a loop on plain numbers ends where Python would end it") {
 TEST_CASE("a condition on params chooses its arm, and one on a remainder has its share") {
     CHECK(flops_of("if n > 1000:\n  y = A @ A\nelif steps == 100 and not alpha < 1:\n  y = x + "
                    "1\nelse:\n  y = A + 1") == side);
+    CHECK(flops_of("for t in range(5000):\n  if 37 <= t < 4100:\n    y = x + 1") == 4063 * side);
+    CHECK(flops_of("for t in range(5000):\n  if t < n // 10:\n    y = x + 1") == 40 * side);
     CHECK(flops_of("y = x + 1 if n in (400, 500) else A + 1") == side);
     CHECK(within(flops_of("for t in range(10000):\n  if t % 100 == 0:\n    y = x + 1"), 100 * side,
                  1e-9));

@@ -85,16 +85,17 @@ private:
         if (depth <= 0 || below(2) == 0) {
             return std::string(pick(below(2) == 0 || depth <= 0 ? Words(leaves) : Words(pieces)));
         }
-        const plan::Entry& entry = plan::operation_table()[below(plan::operation_table().size())];
-        std::string call = std::string(entry.name) + "(?";
-        for (std::size_t more = below(std::min<std::size_t>(entry.arguments, 4) + 1); more > 1;
+        const std::span<const ops::Row> rows = ops::families()[below(ops::families().size())].rows;
+        const ops::Row& row = rows[below(rows.size())];
+        std::vector<ops::Parameter> parameters;
+        ops::bind(row.signature, {}, parameters);
+        std::string call = std::string(row.name()) + "(?";
+        for (std::size_t more = below(std::min<std::size_t>(parameters.size(), 4) + 1); more > 1;
              --more) {
             call += ", ?";
         }
-        if (!entry.keywords.empty() && below(2) == 0) {
-            const std::string_view rest =
-                entry.keywords.substr(entry.keywords.rfind(' ', below(entry.keywords.size())) + 1);
-            call.append(", ").append(rest.substr(0, rest.find(' '))).append("=?");
+        if (!parameters.empty() && below(2) == 0) {
+            call += ", " + std::string(parameters[below(parameters.size())].name) + "=?";
         }
         return call + ")";
     }

@@ -199,7 +199,10 @@ private:
         CallCost cost;
         double cycles = pieces_ * (entry + (compiled ? 0 : cold_ * view_cycles(block, library_)));
         double busy = 0;
-        double calls_widened = 1;
+        // In a trace, how many kernels the compiler makes of thousands of operations is less sure.
+        double calls_widened = host_.traits.fuses && call_.findings.traced_bytes > 0
+                                   ? host_.runtime.common.unmeasured_spread
+                                   : 1;
         for (const Kernel& kernel : kernels) {
             if (kernel.elements == 0 &&
                 kernel.kind != Kind::counts) { // an empty array is only allocated

@@ -180,7 +180,8 @@ void Evaluator::on_trial(const std::function<void()>& action) {
     const Segment segment = now.segments.back();
     const double piled = result_.piled_bytes;
     std::vector<Calls*> open = std::exchange(open_calls_, {});
-    steps_ += static_cast<double>(names.size() + now.buffers.size() / 16) / 8;
+    steps_ +=
+        (static_cast<double>(names.size()) + static_cast<double>(now.buffers.size()) / 16) / 8;
     const auto undo = [&] {
         now.buffers.resize(sizes[0]);
         now.operations.resize(sizes[1]);

@@ -234,7 +234,7 @@ private:
             }
             const double size = size_of_list(list) + std::round(added * more);
             while (static_cast<double>(list.items.size()) < std::min<double>(size, kept_items)) {
-                list.items.push_back(Value(list.items[list.items.size() - period]));
+                list.items.push_back(list.items[list.items.size() - period]);
             }
             list.number = size - static_cast<double>(list.items.size());
             on_.replace(loop_.facts.carried[i], list);

@@ -156,13 +156,12 @@ private:
         char digit = 0;
         if (word == "dual" && first && !of_gpu_ && !ahead(1).starts_with("core")) {
             digit = '2';
-        } else if (word.size() == 2 && (word[1] == 'x' || (word[1] == 's' && !of_gpu_)) && first) {
+        } else if (word.size() == 2 ? (word[1] == 'x' || (word[1] == 's' && !of_gpu_)) && first
+                                    : word.size() == 1 && (ahead(1).starts_with("socket") ||
+                                                           (ahead(1) == "x" && first))) {
             digit = word[0];
         } else if (word.size() == 2 && word[0] == 'x' && last) {
             digit = word[1];
-        } else if (word.size() == 1 &&
-                   (ahead(1).starts_with("socket") || (ahead(1) == "x" && first))) {
-            digit = word[0];
         } else if (word == "x" && ahead(1).size() == 1 && ahead(2).empty()) {
             digit = ahead(1)[0];
         }

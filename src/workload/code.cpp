@@ -204,13 +204,13 @@ void add_entries(std::vector<Stage>& stages) {
         return;
     }
     UsedNames later;
-    for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {
-        Statements& code = stage->code;
+    for (std::size_t index = stages.size(); index-- > 0;) {
+        Statements& code = stages[index].code;
         const bool called = std::ranges::any_of(code, [&](const Statement& statement) {
             return is_function(statement) && later.contains(statement.name);
         });
         add_names_in(code, later);
-        if (called || !ends_in_function(*stage)) {
+        if (called || !ends_in_function(stages[index])) {
             continue;
         }
         const auto unused =

@@ -74,7 +74,7 @@ TEST_CASE("a slip in a condition is an error, even where it is not reached") {
         {"transfer.pattern != 'per-iter'", "is never 'per-iter'"},
         {"precision == 'fp46'", "is never 'fp46'"},
         {"runtime == 'jaxx'", "jaxx"},
-        {"gpu == 'A100 SXM4 60GB'", "A100 SXM4 81GB"},
+        {"gpu == 'A100 SXM4 60GB'", "A100 SXM4 60GB"},
         {"gpu.vendor == 'nvida'", "is never 'nvida'"},
         {"verdict == 1", "cannot be compared"},
         {"gpu.memory > '24'", "cannot be compared"},

@@ -48,6 +48,8 @@ class InFolder(unittest.TestCase):
     def command(self, words, status=0, cwd=".", input=None, **variables):
         environment = {
             "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}",
+            # The sanitizer would otherwise hold on to freed memory, which a test here measures.
+            "ASAN_OPTIONS": "quarantine_size_mb=1",
             "HOME": str(self.folder),
             **variables,
         }

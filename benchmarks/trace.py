@@ -1,4 +1,4 @@
-"""Measures what tracing costs and how much it accounts for, and prints the table of docs/trace.md.
+"""Measures what tracing costs and how much it accounts for, for the last section of docs/trace.md.
 
     python benchmarks/trace.py build/gpuadvise [--sizes small medium] [--only NAME] [--keep DIR]
 

@@ -1,9 +1,9 @@
 #include "gpuadvise/plan/inspect.hpp"
-#include "ops/manual.hpp"
+#include "ops/names.hpp"
+#include "ops/operations.hpp"
 #include "program/lower.hpp"
 #include "support/catch.hpp"
 #include "support/faults.hpp"
-#include "support/files.hpp"
 #include "syntax/statements.hpp"
 
 #include <fmt/core.h>
@@ -141,12 +141,6 @@ TEST_CASE("a row is spelled in each library's own words") {
     CHECK(spelling(*ops::find_operation("sosfilt"), Library::torch).empty());
     CHECK(plan::canonical_operation("clamp") == "clip");
     CHECK(plan::canonical_operation("maxi").empty());
-}
-
-TEST_CASE("the manual's list is that of the table") {
-    INFO("put the output of 'describe_operations manual' in docs/operations.md");
-    CHECK_THAT(test::read_file(test::source_path("docs/operations.md")),
-               ContainsSubstring("\n\n" + test::operations_list() + "\n"));
 }
 
 } // namespace gpuadvise

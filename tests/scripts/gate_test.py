@@ -26,11 +26,9 @@ class Gate(InFolder):
         table = re.search(r"(?s)\| names \| value \|\n(.*?)\n\n", manual)[1]
         names = []
         for line in table.splitlines():
-            for name in re.findall(r"`([\w.]+)`", line.split("|")[1]):
-                names.append(f"stages.step{name}" if name.startswith(".") else name)
-        self.assertGreater(len(names), 70)
+            names += re.findall(r"`([\w.]+)`", line.split("|")[1])
+        self.assertGreater(len(names), 25)  # those under a prefix are generated
         test = " and ".join(f"{name} == {name}" for name in names if name not in BATCHED)
-        test = test.replace("stages.NAME", "stages.step").replace("arrays.NAME", "arrays.data")
         report = json.loads(self.cli("check", FIT, "--warn", "--require", test, "--format", "json"))
         self.assertEqual(report["files"][0]["findings"][-1]["status"], "pass")
         self.cli("check", SAMPLER, *(f"--require={name} >= 1" for name in BATCHED))

@@ -1,6 +1,7 @@
-"""The man page and both completions must offer what each command's --help shows."""
+"""The manual, the man page and both completions must agree with the program."""
 
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-PACKAGING = Path(__file__).resolve().parents[2] / "packaging"
+ROOT = Path(__file__).resolve().parents[2]
+PACKAGING = ROOT / "packaging"
 PROGRAM = str(Path(sys.argv.pop(1)).resolve())
 
 BASH = """
@@ -73,6 +75,52 @@ class Help(unittest.TestCase):
     def test_every_command_has_an_example(self):
         for command, text in HELP.items():
             self.assertRegex(text, rf"\nExamples:\n.*gpuadvise {command}")
+
+
+def prose_of(page):
+    return re.sub(r"(?ms)^```.*?^```", "", page.read_text(encoding="utf-8"))
+
+
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose_of(page))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+class Pages(unittest.TestCase):
+    def test_generated_tables_are_fresh(self):
+        command = [sys.executable, "-B", "-m", "tools.manual", PROGRAM, "--check"]
+        done = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8", check=False)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+
+    def test_no_link_dangles(self):
+        pages = [ROOT / "README.md"]
+        for folder in ("docs", "examples", "measurements", "profiles", "tools"):
+            pages += (ROOT / folder).rglob("*.md")
+        for page in pages:
+            for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose_of(page)):
+                target = page.parent / path if path else page
+                self.assertTrue(target.exists(), f"{page}: {path}")
+                if anchor:
+                    self.assertIn(anchor, anchors_of(target), page)
+
+    def test_the_contents_name_every_page(self):
+        named = set(re.findall(r"\]\(([\w-]+\.md)\)", prose_of(ROOT / "docs/README.md")))
+        self.assertEqual(named | {"README.md"}, {page.name for page in ROOT.glob("docs/*.md")})
+
+    def test_the_chapters_commands_work(self):
+        """But not those that time something, or that read what such a command wrote."""
+        timed = r"trace|calibrate|job\.json|machine\.json|measured\.json"
+        chapters = re.findall(r"(?m)^\d\. .*\((.*)\)", prose_of(ROOT / "docs/README.md"))
+        text = "".join((ROOT / "docs" / name).read_text(encoding="utf-8") for name in chapters)
+        lines = [x for x in re.findall(r"(?m)^gpuadvise (.*)", text) if not re.search(timed, x)]
+        lines = [line for line in lines if re.search(r"\.json|\.md", line)]
+        self.assertGreater(len(lines), 10)
+        with tempfile.TemporaryDirectory() as folder:
+            shutil.copytree(ROOT / "examples", Path(folder, "examples"))
+            for line in lines:
+                command = [PROGRAM, *shlex.split(line, comments=True)]
+                done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
+                self.assertEqual(done.returncode, 0, (line, done.stderr))
 
 
 class ManPage(unittest.TestCase):

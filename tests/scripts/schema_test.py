@@ -1,4 +1,4 @@
-"""Holds `gpuadvise schema` and docs/workload.md to the program, with a real validator."""
+"""Holds `gpuadvise schema` and the manual's workloads to the program, with a real validator."""
 
 import json
 import re
@@ -15,7 +15,6 @@ except ImportError:
 
 PROGRAM = sys.argv.pop(1)
 ROOT = Path(__file__).resolve().parents[2]
-MANUAL = (ROOT / "docs/workload.md").read_text(encoding="utf-8")
 JOB = {"cpu": "EPYC 7763", "gpu": "H100 SXM5", "stages": [{"flops": 1e9}]}
 
 
@@ -59,14 +58,13 @@ class SchemaTest(unittest.TestCase):
             with self.subTest(path.name):
                 VALIDATOR.validate(load(path.read_text(encoding="utf-8")))
 
-    def test_templates_are_valid_and_in_the_manual(self):
+    def test_templates_are_valid(self):
         listed = run("init", "--help").stdout.split("Templates:\n")[1].split("\n\n")[0]
         names = [line.split()[0] for line in listed.splitlines()]
         self.assertEqual(len(names), 8)
         for name in names:
             with self.subTest(name):
                 VALIDATOR.validate(load(run("init", name).stdout))
-                self.assertIn(f"`{name}`", MANUAL)
 
     def test_it_refuses_what_the_reader_refuses(self):
         for change in (
@@ -93,16 +91,12 @@ class SchemaTest(unittest.TestCase):
             errors = run("-", text=json.dumps({**JOB, side: part}, indent=1)).stderr
             self.assertEqual(re.findall(r"unknown key '(\w+)'", errors), ["made_up"])
 
-    def test_the_manual_has_every_key_and_working_examples(self):
-        for key, part in SCHEMA["properties"].items():
-            self.assertIn(f"`{key}`", MANUAL)
-            if key in ("arrays", "stages", "transfer"):
-                for inner in {name for name, _ in properties_in(part)} - {"source"}:
-                    self.assertIn(f"`{inner}`", MANUAL)
-        examples = re.findall(r"```json\n(.*?)```", MANUAL, flags=re.DOTALL)
-        self.assertGreater(len(examples), 2)
-        for text in examples:
-            job = load(text) if text.startswith("{") else {**JOB, **load("{" + text + "}")}
+    def test_the_manual_s_workloads_are_valid_and_answered(self):
+        pages = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
+        examples = map(load, re.findall(r"```json\n(\{.*?)```", pages, flags=re.DOTALL))
+        jobs = [job for job in examples if "stages" in job or "jacobian" in job]
+        self.assertGreater(len(jobs), 3)
+        for job in jobs:
             VALIDATOR.validate(job)
             self.assertEqual(run("-", text=json.dumps(job)).stderr, "")
 

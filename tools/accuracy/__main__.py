@@ -4,9 +4,7 @@ python3 -m tools.accuracy build/gpuadvise
 """
 
 import argparse
-import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from tools.accuracy.answers import (
     MEASUREMENTS,
@@ -19,6 +17,7 @@ from tools.accuracy.answers import (
 )
 from tools.accuracy.hardware import lines_of, sides_of
 from tools.accuracy.plot import STYLES, save_plot
+from tools.manual import blocks
 from tools.score import Case, Row, factor, judge, quantile, summarise
 
 UNSEEN = "apps-c"
@@ -26,9 +25,7 @@ HEADER = ["rows", "median", "90th percentile", "inside", "high / low", "right", 
 
 
 def table(header: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
-    """A Markdown table whose columns after the first are right-aligned."""
-    rule = ["---", *["--:"] * (len(header) - 1)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in [header, rule, *lines])
+    return blocks.table(header, lines, figures=True)
 
 
 def cells(cases: Sequence[Case]) -> list[str]:
@@ -74,44 +71,38 @@ def other_cpu(program: Program) -> str:
     """CPU times on a processor of another maker, which has no GPU."""
     rows = rows_of("other-cpu")
     machine = {"cpu": str(MEASUREMENTS / "other-cpu" / "calibrated.json"), "gpu": "H100 SXM5 80GB"}
-    bands = [
-        result["cpu_seconds"] for result in for_each(rows, lambda r: program.answer(r, machine))
+    results = for_each(rows, lambda row: program.answer(row, machine))
+    pairs = [
+        (result["cpu_seconds"], float(row["cpu_seconds"]))
+        for row, result in zip(rows, results, strict=True)
     ]
-    lines = []
-    for name in [*STYLES, "all"]:
-        pairs = [
-            (b, float(r["cpu_seconds"]))
-            for r, b in zip(rows, bands, strict=True)
-            if name in ("all", r["runtime"])
-        ]
-        if pairs:
-            errors = [factor(band["mid"], seconds) for band, seconds in pairs]
-            inside = sum(band["low"] <= seconds <= band["high"] for band, seconds in pairs) / len(
-                pairs
-            )
-            spread = [f"{quantile(errors, share):.2f}" for share in (0.5, 0.9)]
-            lines.append([name, str(len(pairs)), *spread, f"{inside:.0%}"])
-    return table(["runtime", *HEADER[:4]], lines)
+    errors = [factor(band["mid"], seconds) for band, seconds in pairs]
+    inside = sum(band["low"] <= seconds <= band["high"] for band, seconds in pairs) / len(pairs)
+    return (
+        f"Over {len(pairs)} rows, its median error is {quantile(errors, 0.5):.2f} and its 90th "
+        f"percentile {quantile(errors, 0.9):.2f}, with {inside:.0%} inside."
+    )
 
 
-def by_hardware(program: Program) -> dict[str, str]:
-    """The published timings, on models outside the fit and in it."""
+def by_hardware(program: Program) -> str:
+    """The published timings: by class on models outside the fit, and in all on those in it."""
     found = sides_of(program, rows_of("published"))
-    header = ["class", "models", *HEADER[:5], "opposite"]
-    return {
-        "hardware-" + part.replace(" ", "-"): table(header, lines_of(found, part))
-        for part in ("held out", "fit")
-    }
-
-
-def memory(sets: dict[str, Scored]) -> str:
-    """The error of the memory needed, for each set."""
-    found = {name: memory_errors(scored) for name, scored in sets.items()}
-    lines = [
-        [name, str(len(e)), f"{quantile(e, 0.5):.2f}", f"{quantile(e, 0.9):.2f}"]
-        for name, e in found.items()
+    fitted = [
+        [f"{line[0].strip('*')}, models in the fit", *line[1:]]
+        for line in lines_of(found, "fit")
+        if line[0].startswith("**")
     ]
-    return table(["set", *HEADER[:3]], lines)
+    header = ["class", "models", *HEADER[:5], "opposite"]
+    return table(header, lines_of(found, "held out") + fitted)
+
+
+def memory(unseen: Scored) -> str:
+    """The error of the memory needed."""
+    errors = memory_errors(unseen)
+    return (
+        f"Over {len(errors)} rows, its median error is {quantile(errors, 0.5):.2f} and its 90th "
+        f"percentile {quantile(errors, 0.9):.2f}."
+    )
 
 
 def headline(unseen: Scored) -> str:
@@ -120,19 +111,9 @@ def headline(unseen: Scored) -> str:
     paper = paper_errors(unseen, range(len(unseen.cases)))[0]
     applications = len({case.row["workload"] for case in unseen.cases})
     return (
-        f"On {s['cases']} timings of {applications} applications that played no part in any fit, "
-        f"the predicted speed-up is off by a\nmedian factor of {s['median']:.2f}, against "
-        f"{paper:.1f} for a roofline on paper, and {s['coverage']:.0%} fall inside the interval.\n"
-        "[Accuracy](docs/accuracy.md) has the method and the weak spots."
-    )
-
-
-def rewrite(path: Path, blocks: dict[str, str]) -> None:
-    """Replaces what stands between each block's markers."""
-    pattern = r"(<!-- BEGIN_ACCURACY (\S+) -->\n).*?(<!-- END_ACCURACY -->)"
-    text = path.read_text("utf-8")
-    path.write_text(
-        re.sub(pattern, lambda m: f"{m[1]}{blocks[m[2]]}\n{m[3]}", text, flags=re.DOTALL), "utf-8"
+        f"On {applications} applications written as workload files, which are in no fit but were "
+        f"scored several times, the\nspeed-up on an H100 is off by a median factor of "
+        f"{s['median']:.2f}, against {paper:.1f} for a roofline on paper."
     )
 
 
@@ -144,23 +125,22 @@ def main() -> None:
     parser.add_argument("program")
     program = Program(parser.parse_args().program)
 
-    unseen, reference = (Scored.of(program, rows_of(name)) for name in (UNSEEN, "reference"))
-    others = {
-        name: Scored.of(program, rows_of(name), on_paper=False)
-        for name in ("field", "apps-a", "apps-b", "operations")
-    }
-    blocks = {
-        "headline": headline(unseen),
-        "unseen": by_runtime(unseen),
-        "knowledge": by_knowledge(program, rows_of(UNSEEN)),
-        "other-cpu": other_cpu(program),
-        "field": table(["set", *HEADER], [["field", *cells(others.pop("field").cases)]]),
-        "reference": by_runtime(reference),
-        "fitted": table(["set", *HEADER], [[name, *cells(s.cases)] for name, s in others.items()]),
-        "memory": memory({UNSEEN: unseen, "reference": reference}),
-    } | by_hardware(program)
-    for document in (ROOT / "README.md", ROOT / "docs" / "accuracy.md"):
-        rewrite(document, blocks)
+    unseen = Scored.of(program, rows_of(UNSEEN))
+    seen = [
+        [name, *cells(Scored.of(program, rows_of(name), on_paper=False).cases)]
+        for name in ("reference", "apps-a", "apps-b", "operations", "field")
+    ]
+    blocks.rewrite(
+        {
+            "accuracy-headline": headline(unseen),
+            "accuracy-unseen": by_runtime(unseen),
+            "accuracy-knowledge": by_knowledge(program, rows_of(UNSEEN)),
+            "accuracy-other-cpu": other_cpu(program),
+            "accuracy-memory": memory(unseen),
+            "accuracy-hardware": by_hardware(program),
+            "accuracy-seen": table(["set", *HEADER], seen),
+        }
+    )
     save_plot(unseen.cases, unseen.paper, ROOT / "docs" / "accuracy.svg")
 
 

@@ -3,8 +3,9 @@
 //     describe_operations rows     one line for each row
 //     describe_operations manual   the list in docs/operations.md
 //     describe_operations          reads "LIBRARY CODE" lines, and says what each expression gives
-#include "../manual.hpp"
+#include "ops/names.hpp"
 #include "ops/operations.hpp"
+#include "ops/rules.hpp"
 #include "program/lower.hpp"
 #include "syntax/statements.hpp"
 
@@ -13,6 +14,7 @@
 #include <array>
 #include <cmath>
 #include <iostream>
+#include <set>
 
 namespace {
 
@@ -33,6 +35,31 @@ void list_rows() {
                        literal(spelling(row, Library::jax)));
         }
     }
+}
+
+/// The table of docs/operations.md. Operators that only a trace writes are left out.
+std::string operations_list() {
+    std::string list = "| family | functions and methods |\n|---|---|\n";
+    for (const Family& family : families()) {
+        std::set<std::string> seen;
+        std::string line;
+        for (const Row& row : family.rows) {
+            for (std::string_view names = row.names; !names.empty();) {
+                const Name name = read_name(take_until(names, " "));
+                std::string shown(name.last);
+                if (has_word("outer at reduce reduceat accumulate", shown) && !name.path.empty()) {
+                    shown.insert(0, std::string(name.path) + '.');
+                } else if (name.path == "ndarray.at") {
+                    shown.insert(0, "at[i].");
+                }
+                if (!has_word("aten lax", name.root) && seen.insert(shown).second) {
+                    line += (line.empty() ? "" : " ") + shown;
+                }
+            }
+        }
+        list += line.empty() ? "" : "| " + std::string(family.title) + " | `" + line + "` |\n";
+    }
+    return list;
 }
 
 int number_of(const Row* wanted) {
@@ -109,8 +136,7 @@ std::string answer(Library library, const std::string& code) {
 
 int main(int argc, char** argv) try {
     if (argc > 1) {
-        argv[1] == std::string_view("manual") ? fmt::print("{}", test::operations_list())
-                                              : list_rows();
+        argv[1] == std::string_view("manual") ? fmt::print("{}", operations_list()) : list_rows();
         return 0;
     }
     for (std::string library, code; std::cin >> library && std::getline(std::cin, code);) {

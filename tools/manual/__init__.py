@@ -1,0 +1,1 @@
+"""Generates the manual's reference tables from what the program itself prints."""

@@ -1,6 +1,7 @@
 // Feeds one text to the parsers of counts, conditions and code, and to the evaluator, and
 // checks what they promise.
 #include "gpuadvise/expr/expression.hpp"
+#include "code_writer.hpp"
 #include "gpuadvise/core/json.hpp"
 #include "gpuadvise/workload/count.hpp"
 #include "program/lower.hpp"
@@ -40,9 +41,13 @@ void check_all_dialects(const json::Value& text) {
             return ops::Value::of(
                 {.shape = shape, .strides = ops::row_major(shape), .dtype = dtype});
         };
+        ops::Value sparse = array({40, 40}, DType::fp64);
+        sparse.tensor.nonzeros = 90;
         const std::vector<std::pair<std::string, ops::Value>> arrays{
-            {"A", array({40, 40}, DType::fp64)},
-            {"x", array({40}, DType::fp32)},
+            {"a", array({40, 40}, DType::fp64)},
+            {"b", array({40}, DType::fp32)},
+            {"c", array({2, 3, 40, 40}, DType::fp32)},
+            {"s", sparse},
             {"i", array({7}, DType::int64)}};
         program::type_of(text.string, static_cast<ops::Library>(text.string.size() % 3),
                          {{"n", 40}}, arrays);
@@ -56,4 +61,17 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const std::string file = json::write(json::string(std::string(data, data + size)));
     check_all_dialects(json::parse(make_source("fuzz.json", file)));
     return 0;
+}
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
+                                               std::size_t room, unsigned seed) {
+    return fuzz::mutate(data, size, room, seed, [&](const std::string& text) {
+        std::vector<std::string> lines = fuzz::CodeWriter::lines_of(text);
+        fuzz::CodeWriter(seed).edit(lines);
+        std::string code;
+        for (const std::string& line : lines) {
+            code += line + "\n";
+        }
+        return code;
+    });
 }

@@ -2,8 +2,11 @@
 
 #include "gpuadvise/core/error.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
 
 namespace gpuadvise::fuzz {
 
@@ -21,6 +24,21 @@ template <typename Action> void unless_refused(const Action& action) {
     } catch (const InputError& error) {
         require(!error.diagnostics().empty() && !error.diagnostics().front().message.empty());
     }
+}
+
+/// Two times in three, `change` makes the new input from the old; else libFuzzer changes bytes.
+template <typename Change>
+std::size_t mutate(std::uint8_t* data, std::size_t size, std::size_t room, unsigned seed,
+                   const Change& change) {
+    std::string text;
+    if (seed % 3 != 0) {
+        unless_refused([&] { text = change(std::string(data, data + size)); });
+    }
+    if (text.empty() || text.size() > room) {
+        return LLVMFuzzerMutate(data, size, room);
+    }
+    std::copy(text.begin(), text.end(), data);
+    return text.size();
 }
 
 } // namespace gpuadvise::fuzz

@@ -23,9 +23,13 @@ const profiles::Catalog& fixed_catalog() {
 }
 
 /// A fuzzer must not open whatever path it has made up.
-bool may_name_a_file(const workload::Workload& workload) {
-    const std::string text = to_lower(json::write(*workload.document));
-    return text.find(".json") != std::string::npos || text.find("workload") != std::string::npos;
+bool may_name_a_file(const json::Value& value) {
+    return to_lower(value.string).find(".json") != std::string::npos ||
+           std::ranges::any_of(value.items, may_name_a_file) ||
+           std::ranges::any_of(value.members, [](const json::Member& member) {
+               return has_word("file workload sources", keyword_form(member.key)) ||
+                      may_name_a_file(member.value);
+           });
 }
 
 void check_interval(const Interval& interval) {
@@ -69,30 +73,20 @@ void check_answer(const workload::Workload& workload, bool with_reports) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     fuzz::unless_refused([&] {
-        const workload::Workload workload = workload::read_text(std::string(data, data + size));
-        if (!may_name_a_file(workload)) {
+        const std::string text(data, data + size);
+        if (!may_name_a_file(json::parse(make_source("fuzz.json", text)))) {
             // Advice takes tens of evaluations, so only some inputs go that far.
-            check_answer(workload, size % 8 == 0);
+            check_answer(workload::read_text(text), size % 8 == 0);
         }
     });
     return 0;
 }
 
-extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
-
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
                                                std::size_t room, unsigned seed) {
-    std::string text;
-    if (seed % 3 != 0) {
-        fuzz::unless_refused([&] {
-            json::Value document = json::parse(make_source("", std::string(data, data + size)));
-            fuzz::WorkloadMutator(seed).mutate(document);
-            text = json::write(document);
-        });
-    }
-    if (text.empty() || text.size() > room) {
-        return LLVMFuzzerMutate(data, size, room);
-    }
-    std::copy(text.begin(), text.end(), data);
-    return text.size();
+    return fuzz::mutate(data, size, room, seed, [&](const std::string& text) {
+        json::Value document = json::parse(make_source("", text));
+        fuzz::WorkloadMutator(seed).mutate(document);
+        return json::write(document);
+    });
 }

@@ -1,29 +1,23 @@
 #pragma once
 
-#include "core/reading.hpp"
+#include "code_writer.hpp"
 #include "gpuadvise/core/json.hpp"
-#include "ops/operations.hpp"
-#include "workload/keys.hpp"
-
-#include <random>
-#include <string>
-#include <vector>
 
 namespace gpuadvise::fuzz {
 
 /// Changes a workload as a document. Nearly all changes of bytes are refused by the reader, and
 /// so never reach the planner or the model.
-class WorkloadMutator {
+class WorkloadMutator : CodeWriter {
 public:
-    explicit WorkloadMutator(unsigned seed) : random_(seed) {}
+    explicit WorkloadMutator(unsigned seed) : CodeWriter(seed) {}
 
     void mutate(json::Value& document) {
-        const std::size_t choice = below(8);
-        if (choice < 2) {
-            add_statement(document);
-        } else if (choice < 4) {
+        const std::size_t choice = below(10);
+        if (choice < 4) {
+            edit_code(document);
+        } else if (choice < 6) {
             merge(document, pick(top_level));
-        } else if (choice == 4) {
+        } else if (choice < 8) {
             merge(any_stage(document), pick(in_stage));
         } else {
             change(any_value(document));
@@ -31,10 +25,6 @@ public:
     }
 
 private:
-    // In these, $ stands for a number, and ? for a piece of code.
-    static constexpr auto numbers = workload::keys::words(
-        "0", "1", "1", "2", "2", "3", "3", "4", "7", "64", "1000", "-1", "-2", "0.5", "1e-9",
-        "1e-300", "1e6", "2147483648", "1e12", "1e19", "1e30", "1e150", "1e308");
     static constexpr auto top_level = workload::keys::words(
         R"("items": $, "batch_size": {"cpu": $, "gpu": $})", R"("items": $)", R"("iterations": $)",
         R"("workers": {"cpu": $, "gpu": $})", R"("threads": $)", R"("sync_time": [$, $])",
@@ -48,57 +38,18 @@ private:
         R"("gpu": {"profile": "GH200", "link": $})", R"("gpu": ["T4", "H100 SXM5"])",
         R"("cpu": {"profile": "Core i9-13900H", "sockets": $, "cores": $})",
         R"("price_per_hour": {"cpu": $, "gpu": $})", R"("baselines": [{"items_per_second": $}])",
-        R"("name": "<script>\u001b[2J|")", R"("outputs": ["a", "y"])",
+        R"("name": "<script>\u001b[2J|")", R"("outputs": ["a", "y"])", R"("params": {"n": $})",
+        R"("traced": {"cpu_time": $, "accounted": $, "size": {"n": [$, $]}})",
         R"("arrays": {"a": [$, $], "b": {"shape": [$], "dtype": "complex"}, "c": [$, $, $],
            "i": {"shape": [$], "dtype": "int32"}, "s": {"shape": [$, $], "nonzeros": $}})");
     static constexpr auto in_stage = workload::keys::words(
         R"("repeat": $)", R"("cpu_time": [$, $])", R"("gpu_time": $)", R"("kernel_speedup": $)",
         R"("on": "host")", R"("each": "job")", R"("each": "batch")", R"("skip": true)",
         R"("vectorised": true)", R"("flops": $, "bytes": $)", R"("parallelism": $, "kernels": $)",
-        R"("io": {"bytes": $, "source": $})", R"("name": "<script>\u001b[2J|")");
-    static constexpr auto statements = workload::keys::words(
-        "y = ?", "y = ?", "y = ?", "a = ?", "y, z = ?", "a[$:$] = ?", "b[?] += ?", "?");
-    static constexpr auto pieces =
-        workload::keys::words("(? + ?)", "(? @ ?)", "(? ** ?)", "(? // ?)", "(? < ?)", "-?", "?.T",
-                              "?.shape", "?[?]", "?[?, ?]", "?[$:$:$]", "?[..., None]", "?[:, $]",
-                              "(?, ?)", "?.at[?].add(?)", "einsum('ij,j->i', ?, ?)");
-    static constexpr auto leaves =
-        workload::keys::words("a", "a", "a", "b", "b", "c", "c", "i", "s", "y", "$", "$", "$",
-                              "None", "True", "()", "float32", "2j");
-
-    std::size_t below(std::size_t count) { return random_() % count; }
-    std::string_view pick(Words words) { return words[below(words.size())]; }
-
-    std::string filled(std::string_view form, int depth = 0) {
-        std::string text;
-        for (const char c : form) {
-            if (c == '?') {
-                text += filled(piece(depth), depth - 1);
-            } else {
-                text += c == '$' ? pick(numbers) : std::string_view(&c, 1);
-            }
-        }
-        return text;
-    }
-
-    std::string piece(int depth) {
-        if (depth <= 0 || below(2) == 0) {
-            return std::string(pick(below(2) == 0 || depth <= 0 ? Words(leaves) : Words(pieces)));
-        }
-        const std::span<const ops::Row> rows = ops::families()[below(ops::families().size())].rows;
-        const ops::Row& row = rows[below(rows.size())];
-        std::vector<ops::Parameter> parameters;
-        ops::bind(row.signature, {}, parameters);
-        std::string call = std::string(row.name()) + "(?";
-        for (std::size_t more = below(std::min<std::size_t>(parameters.size(), 4) + 1); more > 1;
-             --more) {
-            call += ", ?";
-        }
-        if (!parameters.empty() && below(2) == 0) {
-            call += ", " + std::string(parameters[below(parameters.size())].name) + "=?";
-        }
-        return call + ")";
-    }
+        R"("io": {"bytes": $, "source": $})", R"("trips": $, "share": $)", R"("trips": {"b": "^"})",
+        R"("at": "a.py:1", "loops": [$])", R"("loops": ["n", $, $])",
+        R"("at": "a.py:2", "reads": ["a"], "writes": ["b"])", R"("python_time": $, "holds": $)",
+        R"("on": "host", "runtime": "numpy")", R"("name": "<script>\u001b[2J|")");
 
     void merge(json::Value& object, std::string_view members) {
         for (json::Member& member :
@@ -125,13 +76,20 @@ private:
         return *value;
     }
 
-    void add_statement(json::Value& document) {
+    void edit_code(json::Value& document) {
         json::Value& stage = any_stage(document);
-        const json::Value* code = stage.find("code");
-        json::Value lines = code != nullptr && below(2) == 0 ? *code : json::array();
-        lines.items.push_back(
-            json::string(filled(pick(statements), 1 + static_cast<int>(below(2)))));
-        stage.set("code", std::move(lines));
+        std::vector<std::string> lines;
+        if (const json::Value* code = stage.find("code"); code != nullptr && below(4) != 0) {
+            for (const json::Value& line : one_or_many(*code)) {
+                lines.push_back(line.string);
+            }
+        }
+        edit(lines);
+        json::Value code = json::array();
+        for (std::string& line : lines) {
+            code.items.push_back(json::string(std::move(line)));
+        }
+        stage.set("code", std::move(code));
     }
 
     void change(json::Value& value) {
@@ -144,8 +102,6 @@ private:
             value = json::parse(make_source("", filled("$")));
         }
     }
-
-    std::mt19937 random_;
 };
 
 } // namespace gpuadvise::fuzz

@@ -78,7 +78,13 @@ class Runtime:
             return y[0] if x.ndim == 3 else y[0, 0]
         return self.convolve(x, w, bias, stride, padding, **options)
 
-    convolve: Callable[..., Any]
+    def convolve(self, x: Any, w: Any, bias: Any, stride: Any, padding: Any, **options: Any) -> Any:
+        gaps = pair(options.get("dilation", 1))
+        pads = paddings(w.shape, padding, gaps)
+        y = self.correlate(x, w, pair(stride), pads, gaps, options.get("groups", 1))
+        return y if bias is None else y + bias[:, None, None]
+
+    correlate: Callable[..., Any]
 
     def picked(self, x: Any, index: Any) -> Any:
         return x[index]
@@ -112,9 +118,9 @@ def pair(value: Any) -> Any:
     return np.broadcast_to(value, 2).tolist()
 
 
-def paddings(kernel: Any, padding: Any, dilation: Any) -> list[tuple[int, int]]:
+def paddings(kernel: Any, padding: Any, gaps: Any) -> list[tuple[int, int]]:
     """What a convolution adds before and after each of the last two axes."""
     if padding == "same":
-        spans = [(size - 1) * gap for size, gap in zip(kernel[-2:], pair(dilation))]
+        spans = [(size - 1) * gap for size, gap in zip(kernel[-2:], gaps)]
         return [(span // 2, span - span // 2) for span in spans]
     return [(pad, pad) for pad in pair(0 if padding == "valid" else padding)]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .runtime import Package, Runtime, gaussian_passes, paddings, pair
+from .runtime import Package, Runtime, gaussian_passes
 
 
 class Jax(Runtime):
@@ -101,18 +101,7 @@ class Jax(Runtime):
             y = self.jnp.moveaxis(y, -1, axis)
         return y.astype(x.dtype)
 
-    def convolve(
-        self,
-        x: Any,
-        w: Any,
-        bias: Any,
-        stride: Any,
-        padding: Any,
-        dilation: Any = 1,
-        groups: int = 1,
-    ) -> Any:
-        pads, gaps = paddings(w.shape, padding, dilation), pair(dilation)
-        y = self.lax.conv_general_dilated(
-            x.astype(w.dtype), w, pair(stride), pads, rhs_dilation=gaps, feature_group_count=groups
+    def correlate(self, x: Any, w: Any, strides: Any, pads: Any, gaps: Any, groups: int) -> Any:
+        return self.lax.conv_general_dilated(
+            x.astype(w.dtype), w, strides, pads, rhs_dilation=gaps, feature_group_count=groups
         )
-        return y if bias is None else y + bias[:, None, None]

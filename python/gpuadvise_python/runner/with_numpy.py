@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .inputs import RANDOM
-from .runtime import Package, Runtime, paddings, pair
+from .runtime import Package, Runtime
 
 
 class NumPy(Runtime):
@@ -70,28 +70,15 @@ class NumPy(Runtime):
     def gaussian_filter(self, x: Any, sigma: Any) -> Any:
         return self.scipy.ndimage.gaussian_filter(x, sigma)
 
-    def convolve(
-        self,
-        x: Any,
-        w: Any,
-        bias: Any,
-        stride: Any,
-        padding: Any,
-        dilation: Any = 1,
-        groups: int = 1,
-    ) -> Any:
-        (down, across), gaps = pair(stride), pair(dilation)
-        pads = paddings(w.shape, padding, dilation)
+    def correlate(self, x: Any, w: Any, strides: Any, pads: Any, gaps: Any, groups: int) -> Any:
+        down, across = strides
         x = self.np.pad(x, [(0, 0), (0, 0), *pads]) if np.any(pads) else x
         if x.shape[:2] == w.shape[:2] == (1, 1) and gaps == [1, 1]:
-            y = self.scipy.signal.correlate2d(x[0, 0], w[0, 0], "valid")[
-                None, None, ::down, ::across
-            ]
-        else:
-            spans = tuple((size - 1) * gap + 1 for size, gap in zip(w.shape[2:], gaps))
-            windows = self.np.lib.stride_tricks.sliding_window_view(x, spans, (2, 3))
-            windows = windows[:, :, ::down, ::across, :: gaps[0], :: gaps[1]]
-            parts = zip(self.np.split(windows, groups, 1), self.np.split(w, groups))
-            ys = [self.np.tensordot(a, b, ((1, 4, 5), (1, 2, 3))) for a, b in parts]
-            y = (self.np.concatenate(ys, -1) if groups > 1 else ys[0]).transpose(0, 3, 1, 2)
-        return y if bias is None else y + bias[:, None, None]
+            y = self.scipy.signal.correlate2d(x[0, 0], w[0, 0], "valid")
+            return y[None, None, ::down, ::across]
+        spans = tuple((size - 1) * gap + 1 for size, gap in zip(w.shape[2:], gaps))
+        windows = self.np.lib.stride_tricks.sliding_window_view(x, spans, (2, 3))
+        windows = windows[:, :, ::down, ::across, :: gaps[0], :: gaps[1]]
+        parts = zip(self.np.split(windows, groups, 1), self.np.split(w, groups))
+        ys = [self.np.tensordot(a, b, ((1, 4, 5), (1, 2, 3))) for a, b in parts]
+        return (self.np.concatenate(ys, -1) if groups > 1 else ys[0]).transpose(0, 3, 1, 2)

@@ -1,3 +1,4 @@
+#include "ops/layout.hpp"
 #include "ops/operations.hpp"
 #include "program/evaluator.hpp"
 
@@ -90,21 +91,7 @@ Value repeated_items(const Site& site, Value sequence, const Value& times) {
 
 Value slice_of_items(const Site& site, const Value& sequence, const Value& slice) {
     const auto kept = static_cast<double>(sequence.items.size());
-    const double size = kept + sequence.number;
-    const double step = slice.items[2].is_none() ? 1 : site.whole(slice.items[2], "a slice's step");
-    if (step == 0) {
-        site.fail("a slice's step is zero", "leave it out for a step of 1");
-    }
-    const double least = step > 0 ? 0 : -1;
-    const auto bound = [&](const Value& given, bool upper) {
-        if (given.is_none()) {
-            return least + (upper ? size : 0);
-        }
-        const double at = site.whole(given, "a slice's bound");
-        return std::clamp(at < 0 ? at + size : at, least, least + size);
-    };
-    const double start = bound(slice.items[0], step < 0);
-    const double count = std::max(0.0, std::ceil((bound(slice.items[1], step > 0) - start) / step));
+    const auto [start, step, count] = slice_of(site, slice, kept + sequence.number);
     Value part{.is = Is::tuple, .text = sequence.text == "list" ? "list" : ""};
     for (std::size_t i = 0; static_cast<double>(i) < std::min(count, kept); ++i) {
         const double at = std::min(start + static_cast<double>(i) * step, kept - 1);

@@ -83,14 +83,20 @@ std::string format_number(double value, int digits) {
     if (value == 0) {
         return "0";
     }
-    const std::string text = scientific(value, digits);
+    const std::string text = scientific(std::abs(value), digits);
+    const std::string sign = value < 0 ? "-" : "";
     const std::size_t e = text.find('e');
     const int exponent = static_cast<int>(parse_number(text.substr(e + 1)).value_or(0));
+    std::string figures = text.substr(0, e);
     if (exponent >= 9 || exponent < -4) {
-        return fmt::format("{}e{}", without_trailing_zeros(text.substr(0, e)), exponent);
+        return fmt::format("{}{}e{}", sign, without_trailing_zeros(figures), exponent);
     }
-    return with_thousands(without_trailing_zeros(fmt::format(
-        "{:.{}f}", round_to_digits(value, digits), std::max(0, digits - 1 - exponent))));
+    // Moving the point is much quicker than printing the number again.
+    std::erase(figures, '.');
+    figures.insert(0, static_cast<std::size_t>(std::max(0, -exponent)), '0');
+    const std::size_t point = 1 + static_cast<std::size_t>(std::max(0, exponent));
+    figures.resize(std::max(figures.size(), point), '0');
+    return with_thousands(sign + without_trailing_zeros(figures.insert(point, 1, '.')));
 }
 
 std::string format_count(double value) {

@@ -29,12 +29,12 @@ std::vector<Binding> bindings_of(const std::vector<workload::Name>& names,
     std::vector<Binding> bindings;
     for (const workload::Name& name : names) {
         const std::uint32_t symbol = environment.symbols.find(name.text);
-        const Value& value = environment.values[symbol];
-        if (value.is == Value::Is::none) {
+        const SharedValue& value = environment.values[symbol];
+        if (!is_defined(value)) {
             throw InputError(name.place, fmt::format("'{}' is not an array yet", name.text),
                              "declare it under \"arrays\"");
         }
-        bindings.push_back({symbol, value, bytes_in(value)});
+        bindings.push_back({symbol, value, bytes_in(*value)});
     }
     return bindings;
 }
@@ -56,7 +56,7 @@ DType precision_of(const Call& call, DType usual) {
     DType precision = usual;
     for (const std::vector<Binding>* bindings : {&call.reads, &call.writes}) {
         for (const Binding& binding : *bindings) {
-            const DType type = real_part(binding.value.tensor.dtype);
+            const DType type = real_part(binding.value->tensor.dtype);
             if (type == DType::fp64) {
                 return type;
             }
@@ -202,9 +202,14 @@ Call make_call(const Request& request, std::size_t stage_index, const Environmen
     if (stage.code.empty()) {
         describe_counts(request, environment, call);
     } else {
-        Lowered own;
-        const std::size_t kept = environment.batch == request.batch ? 0 : 1;
-        Lowered& lowered = request.lowered.empty() ? own : request.lowered[stage_index].at(kept);
+        // A search tries many batch sizes on the GPU, which must not push out the file's own.
+        const bool passing =
+            request.lowered.empty() ||
+            (request.gpu_version && request.batch != request.stated_batch.of_numbers);
+        std::optional<Lowered> own;
+        Lowered& lowered =
+            passing ? own.emplace()
+                    : request.lowered[stage_index].at(environment.batch == request.batch ? 0 : 1);
         if (lowered.batch != environment.batch || lowered.tried != environment.tried ||
             lowered.library != environment.library ||
             lowered.keeps_float_width != environment.keeps_float_width ||

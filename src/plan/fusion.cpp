@@ -27,6 +27,7 @@ public:
     Fuser(const Graph& graph, const profiles::Traits& traits)
         : graph_(graph), traits_(traits), uses_(graph.buffers.size()) {
         fusion_.placements.resize(graph.operations.size());
+        fusion_.leaders.reserve(graph.operations.size());
     }
 
     /// Goes from the last operation to the first, so that every use of a result is known.

@@ -76,7 +76,7 @@ types_after_stages(const workload::Workload& workload) {
     for (const Call& call : plan.calls) {
         if (!seen[call.stage]) {
             for (const Binding& write : call.writes) {
-                note(plan.names[write.symbol], write.value);
+                note(plan.names[write.symbol], *write.value);
             }
             after[call.stage] = types;
             seen[call.stage] = true;

@@ -62,6 +62,7 @@ public:
 
     Kernels run() {
         start_kernels();
+        traffic_.reserve(2 * graph_.operations.size());
         for (std::size_t index = 0; index < graph_.operations.size(); ++index) {
             add_work(graph_.operations[index], fusion_.placements[index]);
         }
@@ -233,13 +234,15 @@ private:
 
     /// Overlapping slices of one array, as in a stencil, come from memory once.
     void add_reads() {
-        std::stable_sort(traffic_.begin(), traffic_.end(), in_order);
-        std::vector<Traffic> merged;
+        if (!std::is_sorted(traffic_.begin(), traffic_.end(), in_order)) {
+            std::stable_sort(traffic_.begin(), traffic_.end(), in_order);
+        }
+        std::size_t merged = 0;
         for (const Traffic& read : traffic_) {
-            if (merged.empty() || in_order(merged.back(), read)) {
-                merged.push_back(read);
+            if (merged == 0 || in_order(traffic_[merged - 1], read)) {
+                traffic_[merged++] = read;
             } else {
-                Traffic& total = merged.back();
+                Traffic& total = traffic_[merged - 1];
                 total.bytes = std::max(
                     {total.bytes, read.bytes,
                      std::min(total.bytes + read.bytes, graph_.buffers[read.buffer].bytes)});
@@ -247,7 +250,7 @@ private:
                 total.slices += 1;
             }
         }
-        traffic_ = std::move(merged);
+        traffic_.resize(merged);
         for (const Traffic& read : traffic_) {
             Kernel& kernel = result_.list[read.kernel];
             const bool in_tile = kernel.tiled && read.kernel > 0 &&

@@ -128,8 +128,8 @@ std::optional<Value> Evaluator::peek(std::string_view name) {
         return std::nullopt;
     }
     const std::uint32_t symbol = environment_.symbols.find(name);
-    if (symbol != nowhere && !environment_.values[symbol].is_none()) {
-        return environment_.values[symbol];
+    if (symbol != nowhere && is_defined(environment_.values[symbol])) {
+        return *environment_.values[symbol];
     }
     if (const auto param = environment_.scope.find(name); param != environment_.scope.end()) {
         const bool whole = param->second == std::floor(param->second);
@@ -149,8 +149,8 @@ std::optional<Value> Evaluator::find(std::string_view name) {
         return value;
     }
     const std::uint32_t symbol = environment_.symbols.find(name);
-    if (symbol != nowhere && !environment_.values[symbol].is_none()) {
-        result_.reads.push_back({symbol, *value});
+    if (symbol != nowhere && is_defined(environment_.values[symbol])) {
+        result_.reads.push_back({symbol, environment_.values[symbol]});
         each_tensor(*value, [&](Tensor& tensor) {
             tensor.buffer = builder_.import(symbol, tensor.bytes());
         });
@@ -374,7 +374,7 @@ void Evaluator::settle_names() {
             result_.calls.push_back(
                 {.form = Call::Form::output, .name = name, .arguments = {value}});
         }
-        result_.writes.push_back({symbol, std::move(value), bytes});
+        result_.writes.push_back({symbol, std::make_shared<const Value>(std::move(value)), bytes});
     }
     for (const Operation& operation : graph().operations) {
         for (const Access& access : operation.reads) {
@@ -387,9 +387,9 @@ void Evaluator::settle_names() {
     for (Binding& read : result_.reads) {
         bool needed = false;
         each_tensor(inputs_.at(symbols.names()[read.symbol]), [&](const Tensor& tensor) {
-            needed = needed || used[tensor.buffer] || !read.value.is_array();
+            needed = needed || used[tensor.buffer] || !read.value->is_array();
         });
-        read.bytes = needed ? bytes_in(read.value) : 0;
+        read.bytes = needed ? bytes_in(*read.value) : 0;
     }
 }
 

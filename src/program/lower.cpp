@@ -13,10 +13,10 @@ Lowered lower(const workload::Stage& stage, const Environment& environment) {
 Value type_of(std::string_view code, Library library, const workload::Scope& params,
               std::span<const std::pair<std::string, Value>> arrays) {
     workload::Workload workload;
-    std::vector<Value> values;
+    std::vector<SharedValue> values;
     for (const auto& [name, value] : arrays) {
         workload.arrays.push_back({.name = name});
-        values.push_back(value);
+        values.push_back(std::make_shared<const Value>(value));
     }
     const std::array pieces{expr::Piece{}};
     workload.stages.push_back({.code = expr::parse_statements(code, pieces), .at = "a trace"});
@@ -68,9 +68,10 @@ double bytes_in(const Value& value) {
     return bytes;
 }
 
-bool still_hold(const std::vector<Binding>& reads, const std::vector<Value>& values) {
+bool still_hold(const std::vector<Binding>& reads, const std::vector<SharedValue>& values) {
     return std::all_of(reads.begin(), reads.end(), [&](const Binding& read) {
-        return same_type(read.value, values[read.symbol]);
+        const SharedValue& now = values[read.symbol];
+        return now == read.value || (now != nullptr && same_type(*read.value, *now));
     });
 }
 

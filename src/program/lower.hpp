@@ -9,9 +9,16 @@ namespace gpuadvise::program {
 
 using namespace ops;
 
+/// A type that never changes, so that plans hand it on and compare it without looking inside.
+using SharedValue = std::shared_ptr<const Value>;
+
+inline bool is_defined(const SharedValue& value) {
+    return value != nullptr && !value->is_none();
+}
+
 struct Binding {
     std::uint32_t symbol = 0;
-    Value value;
+    SharedValue value;
     /// Of a write: the memory that the name holds, which is none for a view of a constant input.
     /// Of a read: 0 where only its shape is used.
     double bytes = 0;
@@ -51,7 +58,7 @@ struct Lowered {
 
 struct Environment {
     const Symbols& symbols;
-    const std::vector<Value>& values; ///< by symbol; Is::none until it is assigned
+    const std::vector<SharedValue>& values; ///< by symbol; null until it is assigned
     const workload::Scope& scope;
     DType precision = DType::fp64;
     double batch = 0;
@@ -77,6 +84,6 @@ Library library_of(const workload::Workload& workload, const workload::Stage& st
 
 double bytes_in(const Value& value);
 /// Whether each name still has the shape and type with which it was read.
-bool still_hold(const std::vector<Binding>& reads, const std::vector<Value>& values);
+bool still_hold(const std::vector<Binding>& reads, const std::vector<SharedValue>& values);
 
 } // namespace gpuadvise::program

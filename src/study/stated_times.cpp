@@ -43,7 +43,7 @@ double size_of_opaque(const Version& version, const plan::Call& call,
     double bytes = 0;
     for (const std::vector<plan::Binding>* bindings : {&call.reads, &call.writes}) {
         for (const plan::Binding& binding : *bindings) {
-            bytes += binding.bytes * (binding.value.tensor.batch_wide ? 1 : batches);
+            bytes += binding.bytes * (binding.value->tensor.batch_wide ? 1 : batches);
         }
     }
     return runs * (bytes > 0 ? bytes : (per_batch ? call.batch : 1));

@@ -2,11 +2,11 @@
 
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "plan/short_form.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 namespace gpuadvise::emit {
 namespace {
@@ -100,7 +100,8 @@ std::vector<std::string> differences_of(const workload::Workload& workload) {
         return std::any_of(workload.stages.begin(), workload.stages.end(), test);
     };
     const std::initializer_list<std::pair<bool, const char*>> differences{
-        {any_stage([&](const workload::Stage& stage) { return is_jacobian(workload, stage); }),
+        {any_stage(
+             [&](const workload::Stage& stage) { return plan::is_jacobian(workload, stage); }),
          "The short form does not say what the Jacobian is, so a polynomial of as many operations "
          "stands in for it. Its time is not that of your code."},
         {workload.workers.cpu.whole(workload.params) > 1 ||
@@ -129,36 +130,6 @@ std::vector<std::string> differences_of(const workload::Workload& workload) {
         }
     }
     return notes;
-}
-
-bool is_jacobian(const workload::Workload& workload, const workload::Stage& stage) {
-    return workload.short_form && &stage == workload.stages.data() && stage.code.empty() &&
-           stage.flops;
-}
-
-workload::Workload with_jacobian_code(workload::Workload workload) {
-    if (!is_jacobian(workload, workload.stages.front())) {
-        return workload;
-    }
-    workload::Scope scope = workload.params;
-    scope["batch"] = 1;
-    double entries = 1;
-    for (const workload::Count& size : workload.arrays.back().shape) {
-        entries *= size.value(scope);
-    }
-    workload::Stage& stage = workload.stages.front();
-    // Two operations for the distances, which keep J's columns apart, and two for each degree.
-    const double degree = std::max(1.0, std::round(stage.flops->value(scope) / entries / 2) - 1);
-    constexpr double highest_degree = 5000;
-    if (degree <= highest_degree) {
-        std::string code =
-            "r = 1e-9 * data\ndistance = abs(data[:, None] - theta)\nJ = 0.5 * distance + 0.5";
-        for (int i = 1; i < degree; ++i) {
-            code += "\nJ = J * distance + 0.5";
-        }
-        stage.code = expr::parse_code(code, stage.place);
-    }
-    return workload;
 }
 
 } // namespace gpuadvise::emit

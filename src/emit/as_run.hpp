@@ -21,10 +21,4 @@ std::string digest_of_code(const std::vector<expr::Statement>& code, bool with_n
 /// A sentence for each setting that a script does not reproduce.
 std::vector<std::string> differences_of(const workload::Workload& workload);
 
-/// Whether this is the short form's first stage, whose code is not known.
-bool is_jacobian(const workload::Workload& workload, const workload::Stage& stage);
-
-/// The workload with made-up code, of the same arithmetic, for the short form's first stage.
-workload::Workload with_jacobian_code(workload::Workload workload);
-
 } // namespace gpuadvise::emit

@@ -3,6 +3,7 @@
 #include "emit/as_run.hpp"
 #include "emit/stages.hpp"
 #include "gpuadvise/probe/bench.hpp"
+#include "plan/short_form.hpp"
 
 #include <fmt/core.h>
 
@@ -62,7 +63,7 @@ std::string runner_text(std::string_view ending) {
 class ScriptWriter {
 public:
     explicit ScriptWriter(const workload::Workload& original)
-        : original_(&original), workload_(with_jacobian_code(original)),
+        : original_(&original), workload_(plan::with_jacobian_code(original)),
           items_(workload_.items ? workload_.items->whole(workload_.params) : 1) {
         for (const bool gpu : {false, true}) {
             const auto& sizes = workload_.batch_size;

@@ -1,5 +1,6 @@
 #include "gpuadvise/core/error.hpp"
 #include "plan/plan.hpp"
+#include "plan/short_form.hpp"
 
 #include <fmt/core.h>
 
@@ -83,31 +84,6 @@ Kernel counted_kernel(const Request& request, const Call& call, const Environmen
     return kernel;
 }
 
-/// An eager library builds a Jacobian one operator at a time, each over a temporary of its size.
-Kernels eager_jacobian(const Kernel& whole, double bytes) {
-
-    constexpr double most_kernels = 64;
-    Kernel pass;
-    pass.dtype = whole.dtype;
-    pass.label = whole.label;
-    pass.elements = bytes / bytes_of(whole.dtype);
-    const double operators = std::max(1.0, whole.flops / pass.elements);
-    const double count = std::min(most_kernels, std::ceil(operators));
-    pass.flops = whole.flops / operators;
-    pass.evaluations[static_cast<std::size_t>(Function::arithmetic)] = pass.flops;
-    pass.read_bytes = pass.recent_bytes = 1.5 * bytes;
-    pass.write_bytes = pass.fresh_bytes = bytes;
-    pass.footprint = pass.bytes();
-    pass.rows = whole.parallelism / 2; // every other operator broadcasts along a short row
-    pass.indexed = true;
-    pass.streams = 2.5;
-    pass.fresh_arrays = 1;
-    Kernels kernels{.list = std::vector(static_cast<std::size_t>(count), pass)};
-    kernels.widen(operators / count);
-    kernels.peak_bytes = 2 * bytes;
-    return kernels;
-}
-
 void describe_counts(const Request& request, const Environment& environment, Call& call) {
     const workload::Stage& stage = request.workload.stages[call.stage];
     call.reads = bindings_of(stage.reads, environment);
@@ -125,13 +101,13 @@ void describe_counts(const Request& request, const Environment& environment, Cal
         }
     }
     call.array_bytes += made_bytes;
-    if (request.workload.short_form && stage.flops && !request.traits[call.stage].fuses &&
-        !call.writes.empty()) {
-        call.kernels =
-            eager_jacobian(counted_kernel(request, call, environment), call.writes.back().bytes);
+    const profiles::Traits& traits = request.traits[call.stage];
+    if (is_jacobian(request.workload, stage) && !traits.fuses && !call.writes.empty()) {
+        call.kernels = jacobian_kernels(counted_kernel(request, call, environment),
+                                        call.writes.back().value->tensor, traits, call.on_gpu);
     } else if (stage.flops || stage.bytes) {
         Kernel& kernel = call.kernels.list.emplace_back(counted_kernel(request, call, environment));
-        if (request.traits[call.stage].allocates) {
+        if (traits.allocates) {
             kernel.fresh_bytes = made_bytes;
             kernel.fresh_arrays = made_arrays;
         }

@@ -1,12 +1,12 @@
 #include "advice/survey.hpp"
 
 #include "core/text.hpp"
+#include "ops/rules.hpp"
 #include "program/names.hpp"
 #include "syntax/statements.hpp"
 #include "workload/batching.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
 #include <set>
@@ -25,10 +25,42 @@ bool mentions_batch(const workload::Count& count) {
     return std::ranges::find(names, "batch") != names.end();
 }
 
-/// Names that give the shape of an array which the code makes: `normal(n, steps)`.
+bool is_among(const ops::Row* row, const ops::Family& family) {
+    return std::ranges::any_of(family.rows, [&](const ops::Row& own) { return &own == row; });
+}
+
+/// The arguments of a call that give the shape of a new array: `n` in `normal(size=n)`.
+std::vector<std::uint32_t> shape_arguments(const expr::Expression& value, const expr::Node& call) {
+    std::vector<ops::Value> arguments;
+    for (const std::uint32_t child : call.children) {
+        const expr::Node& given = value.nodes()[child];
+        arguments.push_back(given.kind == expr::NodeKind::keyword
+                                ? ops::Value::keyword(given.text, {})
+                                : ops::Value{});
+    }
+    const ops::Match found = ops::match({.name = call.text, .arguments = arguments});
+    if (!is_among(found.row, ops::creation_family()) &&
+        !is_among(found.row, ops::random_family())) {
+        return {};
+    }
+    // A bare name does not tell the library, whose signature may be another.
+    if (!found.fault.empty()) {
+        return call.children;
+    }
+    const bool counted = std::ranges::count(found.parameters, "num", &ops::Parameter::name) > 0;
+    std::vector<std::uint32_t> sizes;
+    for (const ops::Parameter& parameter : found.parameters) {
+        for (const std::size_t given : parameter.given) {
+            if (has_word(counted ? "num" : "shape size N M start stop", parameter.name)) {
+                sizes.push_back(call.children[given]);
+            }
+        }
+    }
+    return sizes;
+}
+
+/// Names that give the shape of an array which the code makes.
 void add_shape_arguments(const expr::Expression& value, std::vector<std::string>& names) {
-    constexpr std::array<std::string_view, 10> makers{
-        "normal", "uniform", "randn", "rand", "random", "zeros", "ones", "empty", "full", "arange"};
     const auto nodes = value.nodes();
     std::vector<bool> inside(nodes.size());
     for (std::size_t index = nodes.size(); index-- > 0;) {
@@ -36,9 +68,9 @@ void add_shape_arguments(const expr::Expression& value, std::vector<std::string>
         if (inside[index] && node.kind == expr::NodeKind::name) {
             names.push_back(node.text);
         }
-        if (inside[index] || (node.kind == expr::NodeKind::call &&
-                              std::ranges::find(makers, node.text) != makers.end())) {
-            for (const std::uint32_t child : node.children) {
+        if (inside[index] || node.kind == expr::NodeKind::call) {
+            for (const std::uint32_t child :
+                 inside[index] ? node.children : shape_arguments(value, node)) {
                 inside[child] = true;
             }
         }
@@ -136,15 +168,16 @@ bool repeats_are_independent(const workload::Stage& stage) {
 }
 
 bool calls_linear_algebra(const workload::Stage& stage) {
-    constexpr std::array<std::string_view, 10> routines{
-        "matmul", "dot", "einsum", "solve", "cholesky", "eigh", "svd", "qr", "inv", "lstsq"};
+    const auto is_routine = [](const expr::Node& node) {
+        if (node.kind != expr::NodeKind::call && node.kind != expr::NodeKind::method) {
+            return node.op == expr::Operator::matmul;
+        }
+        const ops::Row* row = ops::find_operation(node.text);
+        return is_among(row, ops::products_family()) || is_among(row, ops::factorisations_family());
+    };
     bool found = false;
     expr::for_each_expression(stage.code, [&](const expr::Expression& expression) {
-        found = found || std::ranges::any_of(expression.nodes(), [&](const expr::Node& node) {
-                    return node.op == expr::Operator::matmul ||
-                           (node.kind != expr::NodeKind::name &&
-                            std::ranges::find(routines, node.text) != routines.end());
-                });
+        found = found || std::ranges::any_of(expression.nodes(), is_routine);
     });
     return found;
 }

@@ -62,7 +62,8 @@ double dispatch_cycles(const Kernel& kernel, const profiles::Library& library,
 /// Cycles that the host spends on entering a stage.
 double entry_cycles(const plan::Call& call, const Host& host, const profiles::Library& library) {
     if (call.kernels.list.empty() || !host.traits.fuses) {
-        return call.kernels.python_steps * host.runtime.common.python_step +
+        const double step = host.traits.written_by_hand ? 1 : host.runtime.common.python_step;
+        return call.kernels.python_steps * step +
                (call.kernels.list.empty() ? 0 : library.stage_call);
     }
     return library.call +
@@ -85,7 +86,8 @@ public:
           cold_(1 + library_.cold_calls * cold_share(host, around)), rate_(call_rate(host)) {}
 
     CallCost run() {
-        const bool compiled = around_.compiled_loop && call_.kernels.waits == 0;
+        const bool only_python = call_.kernels.list.empty() && call_.kernels.python_steps > 0;
+        const bool compiled = around_.compiled_loop && call_.kernels.waits == 0 && !only_python;
         entry_ = compiled ? library_.loop_call
                           : entry_cycles(call_, host_, library_) * (device_ != nullptr ? cold_ : 1);
         return tally_.with_roof(price(call_.kernels.block, 1, compiled, false));

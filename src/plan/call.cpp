@@ -84,6 +84,14 @@ Kernel counted_kernel(const Request& request, const Call& call, const Environmen
     return kernel;
 }
 
+/// Loops over numbers, with no array in them. They stay on the host in either version.
+bool is_plain_python(const Lowered& lowered) {
+    const auto has_bytes = [](const Binding& binding) { return bytes_in(*binding.value) > 0; };
+    return lowered.python_steps > 0 && lowered.graph.operations.empty() &&
+           std::ranges::none_of(lowered.writes, has_bytes) &&
+           std::ranges::all_of(lowered.reads, [](const Binding& read) { return read.bytes == 0; });
+}
+
 void describe_counts(const Request& request, const Environment& environment, Call& call) {
     const workload::Stage& stage = request.workload.stages[call.stage];
     call.reads = bindings_of(stage.reads, environment);
@@ -197,10 +205,12 @@ Call make_call(const Request& request, std::size_t stage_index, const Environmen
             lowered = std::move(fresh);
         }
         const profiles::Traits& traits = request.traits[stage_index];
+        const bool plain = stage.at.empty() && is_plain_python(lowered);
+        call.on_gpu = call.on_gpu && !plain;
         if (lowered.faults.empty()) {
             call.kernels = kernels_of(lowered.graph, traits, call.on_gpu);
         }
-        call.kernels.python_steps = traits.fuses ? 0 : lowered.python_steps;
+        call.kernels.python_steps = traits.fuses && !plain ? 0 : lowered.python_steps;
         call.kernels.peak_bytes += lowered.piled_bytes;
         call.findings = lowered.findings;
         call.faults = lowered.faults;

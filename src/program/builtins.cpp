@@ -10,7 +10,7 @@ namespace gpuadvise::program {
 namespace {
 
 constexpr std::string_view sequence_builtins =
-    "range prange trange enumerate zip reversed list tuple dict slice print isinstance tqdm";
+    "range prange trange enumerate zip map reversed list tuple dict slice print isinstance tqdm";
 /// These hand back the function that they are given.
 constexpr std::string_view compilers = "jit njit compile script fuse checkpoint partial";
 
@@ -129,6 +129,11 @@ std::optional<Value> Evaluator::call_builtin(const Site& site, std::string_view 
         return Value::truth(is_instance(
             arguments.front(),
             site.expression.text_of(site.expression.nodes()[site.node.children.back()])));
+    }
+    if (name == "map") {
+        return run(site, "[step(*items) for items in zip(*sequences)]",
+                   {{"step", arguments.front()},
+                    {"sequences", Value::of(Values(arguments.begin() + 1, arguments.end()))}});
     }
     if (name == "tqdm") {
         return std::move(arguments.front());

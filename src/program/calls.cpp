@@ -152,6 +152,9 @@ Value Evaluator::call_value(const Site& site, const Value& callee, Values argume
         if (!arguments.front().is_number()) {
             return call_method(site, "astype", {arguments.front(), callee});
         }
+        if (is_integral(callee.tensor.dtype) && callee.tensor.dtype != DType::boolean) {
+            arguments.front().number = std::trunc(arguments.front().number);
+        }
         arguments.front().tensor.dtype = callee.tensor.dtype;
         arguments.front().typed = true;
         return arguments.front();

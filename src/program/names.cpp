@@ -129,7 +129,7 @@ private:
 
     void write(const Statement& statement, const Expression& target, const Node& node) {
         const bool updates = statement.update != Operator::none;
-        if (node.kind == NodeKind::tuple) {
+        if (node.kind == NodeKind::tuple || node.kind == NodeKind::starred) {
             for (const std::uint32_t child : node.children) {
                 write(statement, target, target.nodes()[child]);
             }

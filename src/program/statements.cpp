@@ -8,6 +8,22 @@
 
 // Blocks and assignments.
 namespace gpuadvise::program {
+namespace {
+
+/// `count` items, of which the one at `star` is a list of all that the others leave.
+Value with_rest(const Site& site, std::vector<Value> items, std::size_t star, std::size_t count) {
+    if (items.size() + 1 < count) {
+        site.fail(fmt::format("{} names cannot take {} result(s)", count - 1, items.size()),
+                  "give one name for each result");
+    }
+    const auto first = items.begin() + static_cast<std::ptrdiff_t>(star);
+    const auto end = items.end() - static_cast<std::ptrdiff_t>(count - star - 1);
+    Value rest = list_of({first, end});
+    items.insert(items.erase(first, end), std::move(rest));
+    return Value::of(std::move(items));
+}
+
+} // namespace
 
 Evaluator::Flow Evaluator::execute(std::span<const Statement> code) {
     for (const Statement& statement : code) {
@@ -135,10 +151,17 @@ Evaluator::Values Evaluator::unpacked(const Site& site, Value value, std::size_t
 void Evaluator::store(const Expression& target, const Node& node, Operator update, Value value) {
     const Site site = site_of(target, node);
     if (node.kind == NodeKind::tuple) {
-        Values items = unpacked(site, std::move(value), node.children.size());
+        const std::size_t count = node.children.size();
+        const std::size_t star = expr::starred_among(target, node);
+        if (star < count && value.is != Value::Is::opaque) {
+            value = with_rest(site, elements_of(site, std::move(value)), star, count);
+        }
+        Values items = unpacked(site, std::move(value), count);
         for (std::size_t i = 0; i < items.size(); ++i) {
             store(target, target.nodes()[node.children[i]], update, std::move(items[i]));
         }
+    } else if (node.kind == NodeKind::starred) {
+        store(target, target.nodes()[node.children.front()], update, std::move(value));
     } else if (node.kind != NodeKind::name) {
         store_part(site, update, std::move(value));
     } else if (update == Operator::none) {

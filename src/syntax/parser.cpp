@@ -176,14 +176,14 @@ Parser::Index Parser::listed(Index (Parser::*read)()) {
 }
 
 Parser::Index Parser::target() {
-    return operation(bit_strength);
+    return next().is("*") ? item() : operation(bit_strength);
 }
 
 /// An entry of a list, or an argument.
 Parser::Index Parser::item() {
     const Token& first = next();
     if (input_->dialect == Dialect::code && (accept("*") || accept("**"))) {
-        return add({.kind = NodeKind::starred, .children = {target()}}, first);
+        return add({.kind = NodeKind::starred, .children = {operation(bit_strength)}}, first);
     }
     return whole();
 }

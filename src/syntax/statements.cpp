@@ -191,8 +191,11 @@ private:
 
     void check_target(const Expression& whole, const Node& node) const {
         if (node.kind == NodeKind::tuple && node.text != "dict") {
+            bool rest = false; // one of them may take the rest
             for (const std::uint32_t child : node.children) {
-                check_target(whole, whole.nodes()[child]);
+                const Node& part = whole.nodes()[child];
+                const bool starred = part.kind == NodeKind::starred && !std::exchange(rest, true);
+                check_target(whole, starred ? whole.nodes()[part.children.front()] : part);
             }
         } else if (node.kind != NodeKind::name && node.kind != NodeKind::subscript &&
                    !(node.kind == NodeKind::attribute &&
@@ -205,12 +208,13 @@ private:
         }
     }
 
-    /// One expression for each of `a, b`.
+    /// One expression for each of `a, b`, but one for all of `a, *b`.
     [[nodiscard]] std::vector<Expression> targets_in(std::vector<Node> nodes) const {
         const Expression whole = made(std::move(nodes));
         const Node& root = whole.root();
         check_target(whole, root);
-        if (root.kind != NodeKind::tuple || root.children.size() < 2) {
+        if (root.kind != NodeKind::tuple || root.children.size() < 2 ||
+            starred_among(whole, root) < root.children.size()) {
             return {whole};
         }
         if (root.children.size() > dimension_limit) {
@@ -394,6 +398,13 @@ std::string_view root_name(const Node& node) {
     }
     return node.prefix.empty() ? std::string_view(node.text)
                                : std::string_view(node.prefix).substr(0, node.prefix.find('.'));
+}
+
+std::size_t starred_among(const Expression& expression, const Node& tuple) {
+    const auto found =
+        std::ranges::find(tuple.children, NodeKind::starred,
+                          [&](std::uint32_t child) { return expression.nodes()[child].kind; });
+    return static_cast<std::size_t>(found - tuple.children.begin());
 }
 
 const Statement* function_named(std::span<const Statement> code, std::string_view name) {

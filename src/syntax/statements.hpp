@@ -18,6 +18,8 @@ Statement marker(StatementKind kind, std::string name, std::string text, Place p
 
 /// The name that a node looks up: `np` for np.linalg.solve(...). Empty for other kinds of node.
 std::string_view root_name(const Node& node);
+/// The position of the `*b` in `a, *b`, or else the number of items.
+std::size_t starred_among(const Expression& expression, const Node& tuple);
 /// The last `def` of this name, or null.
 const Statement* function_named(std::span<const Statement> code, std::string_view name);
 /// Whether `part` occurs in `code`, whatever the spaces in either.

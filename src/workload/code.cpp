@@ -74,6 +74,11 @@ void add_outer_names(const Statement& statement, UsedNames& names) {
 /// The function, its helpers, and the imports and constants that they use.
 Statements part_of_module(Statements module, const Name& function) {
     const Statement* found = expr::function_named(module, function.text);
+    if (function.text.find('.') != std::string::npos) {
+        throw InputError(
+            function.place, in_quotes(function.text) + " is a method, and classes cannot be read",
+            "run the program with `gpuadvise trace --function " + printable(function.text) + "`");
+    }
     if (found == nullptr) {
         std::vector<std::string_view> names;
         for (const Statement& statement : module) {

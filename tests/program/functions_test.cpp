@@ -98,6 +98,8 @@ TEST_CASE("code is read from its own file, with its helpers and constants") {
     }
     CHECK(test::faults_of([&] { answer("stpe"); }).find("did you mean 'step'?") !=
           std::string::npos);
+    CHECK(test::faults_of([&] { answer("Net.forward"); }).find("trace --function Net.forward") !=
+          std::string::npos);
 }
 
 TEST_CASE("kernels as people write them are read unchanged") {
@@ -155,4 +157,20 @@ TEST_CASE("kernels as people write them are read unchanged") {
             CHECK(std::abs(flops / kernel.flops - 1) < 0.04);
         }
     }
+}
+
+TEST_CASE("map() calls its function on each item") {
+    check_alike("y = stack(list(map(lambda v: v + 1, A)))", "y = stack([v + 1 for v in A])");
+    check_alike("p, q = map(np.dot, (A, B), [x, y])", "p = np.dot(A, x); q = np.dot(B, y)");
+    check_alike("p, q = map(int, [2.5, 7.5]); y = x[p:q] + 1", "y = x[2:7] + 1");
+}
+
+TEST_CASE("a starred target takes the rest") {
+    check_alike("*rest, last = ones((2, 3, 5)).shape\ny = ones(rest) * last",
+                "ones((2, 3, 5)); y = ones((2, 3)) * 5");
+    check_alike("p, *rest, q = A, x\ny = p @ q + len(rest)", "y = A @ x + 0");
+    check_alike("for p, *rest in [(A, x, y), (B, y)]:\n  z = p @ rest[-1]", "z = A @ y; z = B @ y");
+    CHECK(faults_in("p, q, *rest = [x]").find("2 names cannot take 1") != std::string::npos);
+    CHECK(faults_in("*p, *q = A, x").find("cannot assign to '*q'") != std::string::npos);
+    CHECK(faults_in("*p = A, x").find("cannot assign to '*p'") != std::string::npos);
 }

@@ -132,3 +132,17 @@ TEST_CASE("code that would never finish being read meets a limit") {
         CHECK(test::faults_of([&] { answer_for(code); }).find("the limit of") != std::string::npos);
     }
 }
+
+TEST_CASE("a loop with no array in it stays on the host") {
+    const std::string loop = "s = 0\nfor i in range(10**7): s += i * 2";
+    for (const char* runtime : {"numpy", "pytorch", "jax", "numba"}) {
+        INFO(runtime);
+        const study::Result result = answer_for(loop, "", runtime);
+        CHECK(result.verdict == study::Verdict::cpu_only);
+        CHECK(within(result.speedup.mid, 1, 0.01));
+        CHECK(result.cpu_seconds.mid > 1e-3);
+    }
+    const std::string fused = R"({"fuse": {"gpu": true}, "loop": {"gpu": "compiled"},)" +
+                              test::job_of(json::string(loop)).substr(1);
+    CHECK(test::answer_to(fused).verdict == study::Verdict::cpu_only);
+}

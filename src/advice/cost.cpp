@@ -26,8 +26,10 @@ std::optional<Energy> energy_of(const study::Result& result) {
     if (host <= 0 || result.gpu->power <= 0) {
         return std::nullopt;
     }
+    const profiles::Cpu& other = result.gpu_host();
     return Energy{host * result.cpu_seconds.mid,
-                  (host + result.gpu->power) * result.gpu_seconds.mid};
+                  (other.sockets * other.power + result.cards * result.gpu->power) *
+                      result.gpu_seconds.mid};
 }
 
 } // namespace gpuadvise::advice

@@ -107,7 +107,8 @@ Change one_process(const study::Result& base) {
 void propose_loaders(const Trials& trials, Candidates& candidates) {
     const study::Result& base = trials.base();
     const double most =
-        std::min({base.threads, base.cpu->sockets * base.cpu->cores, base.batches.gpu / 2});
+        std::min({base.gpu->host ? base.gpu->host->total_threads() : base.threads,
+                  base.gpu_host().sockets * base.gpu_host().cores, base.batches.gpu / 2});
     if (base.breakdown.host < 0.2 * base.breakdown.total()) {
         return;
     }

@@ -18,6 +18,20 @@ bool tied_to_its_card(const workload::Workload& workload) {
            });
 }
 
+/// What could take a card's place: common cards, or its cloud's instances from the cheapest up.
+Cards cards_beside(const Trials& trials) {
+    const std::string& provider = trials.base().gpu->offer.provider;
+    if (provider.empty()) {
+        return trials.catalog().common_gpus();
+    }
+    Cards cards = trials.catalog().gpus(json::string("cloud"));
+    std::erase_if(cards, [&](const auto& card) {
+        return card->offer.provider != provider || card->offer.per_hour <= 0;
+    });
+    std::ranges::stable_sort(cards, {}, [](const auto& card) { return card->offer.per_hour; });
+    return cards;
+}
+
 /// Up to two of the cards, the lesser first. Those of the present vendor come before any other,
 /// since the code already runs on them.
 std::vector<Recipe> ways_to_change_card(Cards cards, const profiles::Gpu& present, const char* id,
@@ -29,21 +43,24 @@ std::vector<Recipe> ways_to_change_card(Cards cards, const profiles::Gpu& presen
     cards.resize(std::min<std::size_t>(cards.size(), 2));
     std::vector<Recipe> ways;
     for (const auto& card : cards) {
-        ways.push_back({{id,
-                         "use a card with " + merit(*card) + ", such as the " + card->name,
-                         "The estimate keeps the same CPU.",
-                         {setting("gpu", json::string(card->id))}}});
+        ways.push_back(
+            {{id,
+              (card->host ? "use an instance with " : "use a card with ") + merit(*card) +
+                  (card->host ? ", such as " : ", such as the ") + card->name,
+              card->host ? "It has another price." : "The estimate keeps the same CPU.",
+              {setting("gpu", json::string(card->id))}}});
     }
     return ways;
 }
 
 Candidate full_rate_card(const Trials& trials) {
     const profiles::Gpu& present = *trials.base().gpu;
-    Cards cards = trials.catalog().common_gpus();
+    Cards cards = cards_beside(trials);
     std::erase_if(cards, [&](const auto& card) {
         return card->fp64_ratio < 0.5 || card->fp64 <= present.fp64;
     });
-    std::ranges::stable_sort(cards, {}, [](const auto& card) { return card->fp64; });
+    std::ranges::stable_sort(cards, {},
+                             [](const auto& card) { return card->host ? 0 : card->fp64; });
     cards.resize(std::min<std::size_t>(cards.size(), 1));
     return {ways_to_change_card(std::move(cards), present, "fp64-card",
                                 [](const profiles::Gpu&) { return std::string("full-rate FP64"); }),
@@ -56,15 +73,17 @@ Candidate larger_card(const Trials& trials) {
                                    base.fits() ? 1.5 * base.gpu->memory : 0);
     const auto unsuited = [&](const auto& card) {
         return card->memory < needed || card->link.unified ||
-               !profiles::can_pair(*base.cpu, *card) || (card->fp64 == 0 && base.uses_fp64);
+               (!card->host && !profiles::can_pair(*base.cpu, *card)) ||
+               (card->fp64 == 0 && base.uses_fp64);
     };
-    Cards cards = trials.catalog().common_gpus();
+    Cards cards = cards_beside(trials);
     std::erase_if(cards, unsuited);
     if (cards.empty() && !base.fits()) {
         cards = trials.catalog().gpus(json::string("datacenter"));
         std::erase_if(cards, unsuited);
     }
-    std::ranges::stable_sort(cards, {}, [](const auto& card) { return card->memory; });
+    std::ranges::stable_sort(cards, {},
+                             [](const auto& card) { return card->host ? 0 : card->memory; });
     return {ways_to_change_card(std::move(cards), *base.gpu, "larger-card",
                                 [](const profiles::Gpu&) { return std::string("more memory"); }),
             Use::alone};
@@ -96,7 +115,8 @@ Candidate faster_link(const Trials& trials) {
     const profiles::Gpu& gpu = *trials.base().gpu;
     const profiles::Link& link = trials.base().link();
     const bool held_back = gpu.link.rated > link.rated;
-    if (link.unified || (!held_back && gpu.category == "laptop")) {
+    if (link.unified || !gpu.offer.provider.empty() || gpu.slice ||
+        (!held_back && gpu.category == "laptop")) {
         return {};
     }
     const std::string faster = held_back ? gpu.link.id : "pcie5 x16";

@@ -7,6 +7,7 @@
 #include "gpuadvise/report/answer.hpp"
 #include "gpuadvise/report/plots.hpp"
 #include "gpuadvise/study/evaluate.hpp"
+#include "report/market.hpp"
 #include "report/parts.hpp"
 
 namespace gpuadvise::cli {
@@ -48,11 +49,13 @@ int run_advise(CommandLine& line) {
     options.declare(line);
     options.declare_measured(line);
     format.declare(line);
-    plot.declare(line, "Also draw the time breakdown and the roofline");
+    plot.declare(line,
+                 "Also draw the time breakdown and the roofline; for a cloud, cost against time");
     line.flag("--full", full, "Show every GPU, stage, remedy and assumption, not one screenful");
     line.flag("--explain", explain, "Also show each formula with its numbers and sources");
     line.example("gpuadvise job.json");
     line.example("gpuadvise job.json --gpu \"RTX 4090\" --gpu \"H100 SXM5\" --set precision=fp32");
+    line.example("gpuadvise job.json --cpu c7i.8xlarge --gpu aws --set deadline=10min");
     line.example("gpuadvise job.json --format html > report.html");
     line.parse();
     plot.check();
@@ -85,7 +88,9 @@ int run_advise(CommandLine& line) {
     }
 
     if (!plot.path.empty()) {
-        plot.write(report::overview_svg(results.front(), report::job_title(findings.workload)));
+        const std::string title = report::job_title(findings.workload);
+        plot.write(findings.answer.market ? report::market_svg(*findings.answer.market, title)
+                                          : report::overview_svg(results.front(), title));
     }
     if (plot.path != "-") {
         print_findings(findings, format.format(), full);

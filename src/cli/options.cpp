@@ -7,7 +7,10 @@
 #include "gpuadvise/workload/read.hpp"
 
 #include "cli/output.hpp"
+#include "core/reading.hpp"
 #include "decision/loading.hpp"
+#include "profiles/pairing.hpp"
+#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
@@ -29,6 +32,22 @@ json::Value hardware_named(const std::string& option, const std::string& word) {
 json::Value detect_cpu_without_plugins() {
     ::setenv("HWLOC_PLUGINS_PATH", "", 0); // NOLINT(concurrency-mt-unsafe): there is one thread
     return probe::detect_cpu();
+}
+
+/// A Mac's GPU comes with its CPU. Where nobody chose the CPU, naming the one names the other.
+void add_cpu_of_chip(const profiles::Catalog& catalog, const workload::Workload& file,
+                     workload::Settings& changes) {
+    const json::Value gpu = changes.front().value;
+    Faults().attempt([&] {
+        const auto cards = catalog.gpus(gpu);
+        if (gpu.kind == json::Value::Kind::string && cards.size() == 1 &&
+            cards.front()->vendor == "Apple" &&
+            !profiles::can_pair(*catalog.cpu(file.cpu.value_or(json::string("local"))),
+                                *cards.front()) &&
+            profiles::can_pair(*catalog.cpu(gpu), *cards.front())) {
+            changes.insert(changes.begin(), {"cpu", gpu, gpu.place});
+        }
+    });
 }
 
 } // namespace
@@ -56,8 +75,9 @@ void WorkloadOptions::declare(CommandLine& line) {
 
 void WorkloadOptions::declare_without_file(CommandLine& line) {
     line.option("--cpu", "NAME", cpu, "In place of the file's CPU: a name, a .json path or local");
-    line.option("--gpu", "NAME", gpus,
-                "In place of the file's GPUs: likewise, or a class, a vendor or all; repeatable");
+    line.option(
+        "--gpu", "NAME", gpus,
+        "In place of the file's GPUs: likewise, or a class, a vendor, a cloud or all; repeatable");
     line.option("--set", "KEY=VALUE", sets,
                 "Change a key, a param or a dotted path such as transfer.pinned; repeatable");
     profiles.declare(line);
@@ -90,8 +110,13 @@ workload::Settings WorkloadOptions::settings() const {
 }
 
 workload::Workload WorkloadOptions::load(const std::string& path, Detection detection) const {
-    const workload::Settings changes = settings();
+    workload::Settings changes = settings();
     const workload::Workload read = workload::read_file(path);
+    if (gpus.size() == 1 && (read.traced || !read.cpu) &&
+        std::ranges::none_of(changes,
+                             [](auto& one) { return to_lower(one.key).starts_with("cpu"); })) {
+        add_cpu_of_chip(catalog(detection), read, changes);
+    }
     return anchors ? advice::anchored(read, changes, catalog(detection), measured)
                    : workload::with_settings(read, changes);
 }

@@ -32,7 +32,8 @@ bool is_logical(Operator op) {
 bool comparison_holds(Operator op, double left, double right) {
     constexpr double rounding = 1e-14;
     const bool same =
-        std::abs(left - right) <= rounding * std::max(std::abs(left), std::abs(right));
+        left == right || // a payback that never comes is infinite
+        std::abs(left - right) <= rounding * std::min(std::abs(left), std::abs(right));
     switch (op) {
     case Operator::less:
         return !same && left < right;

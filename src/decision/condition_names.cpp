@@ -52,6 +52,20 @@ std::string shown_number(const ConditionName& value) {
     }
 }
 
+std::string what_it_needs(std::string_view name) {
+    constexpr std::array<std::pair<std::string_view, const char*>, 6> needs{{
+        {"cost.best_cpu", R"(set "gpu" to a cloud such as "aws")"},
+        {"cost.cheapest", R"(set "gpu" to a cloud such as "aws")"},
+        {"cost.", R"(name instances, or give "price_per_hour")"},
+        {"payback.", R"(give prices, "runs_per_month" and "port_cost")"},
+        {"buying.", R"(give the GPU a "purchase_price")"},
+        {"latency.", R"(give "items" and "latency_budget")"},
+    }};
+    const auto* found =
+        std::ranges::find_if(needs, [&](auto& one) { return name.starts_with(one.first); });
+    return found != needs.end() ? found->second : "add that key";
+}
+
 /// Throws unless `literal` is one of `words`.
 void require_keyword(const ConditionName& value, const json::Value& literal, Words words) {
     const auto spelt = [&](std::string_view word) { return same_keyword(word, literal.string); };
@@ -69,6 +83,9 @@ void require_keyword(const ConditionName& value, const json::Value& literal, Wor
 Reading ConditionName::reading() const {
     if (is_text()) {
         return {name, json::string(text), text};
+    }
+    if (std::isinf(number)) {
+        return {name, {}, "never"};
     }
     return {name, type == Type::flag ? json::boolean(number != 0) : json::number(number),
             shown_number(*this)};
@@ -118,7 +135,7 @@ ConditionName ConditionNames::find(const std::string& name, const Place& place) 
         }
         if (known.type == ConditionName::Type::absent) {
             throw InputError(place, fmt::format("this workload has no {}", in_quotes(name)),
-                             "add that key, or remove it from the condition");
+                             what_it_needs(known.name) + ", or remove it from the condition");
         }
         return known;
     }
@@ -149,9 +166,10 @@ InputError ConditionNames::unknown(const std::string& name, const Place& place) 
         std::vector<std::string_view> related;
         std::copy_if(all.begin(), all.end(), std::back_inserter(related),
                      [&](std::string_view entry) { return entry.starts_with(group); });
-        constexpr std::size_t most_listed = 30;
+        constexpr std::size_t most_listed = 50;
         related.resize(std::min(related.size(), most_listed));
-        fix = related.empty() ? "use gpu.*, cpu.*, speedup.*, vram.*, verdict, a param or a key of "
+        fix = related.empty() ? "use gpu.*, cpu.*, speedup.*, vram.*, cost.*, payback.*, buying.*, "
+                                "latency.*, verdict, a param or a key of "
                                 "the file, and put text in quotes: verdict == 'gpu'"
                               : "there are " + join_words(related, "and");
     }

@@ -1,7 +1,10 @@
 #include "decision/condition_values.hpp"
 
+#include "study/economics.hpp"
+
 #include <algorithm>
 #include <array>
+#include <limits>
 
 namespace gpuadvise::advice {
 namespace {
@@ -90,6 +93,7 @@ void add_gpu_names(NameList& list, const study::Result& result) {
     list.number("gpu.sm_count", gpu.sm_count);
     list.number("gpu.cores", gpu.cores);
     list.number("gpu.clock", gpu.clock, NameType::frequency);
+    list.number("gpu.count", gpu.count);
     list.number("gpu.power", gpu.power, NameType::power);
 }
 
@@ -121,6 +125,7 @@ void add_answer_names(NameList& list, const study::Result& result) {
     list.number("vram.needed_bytes", result.vram.needed_bytes, NameType::bytes);
     list.number("vram.usable_bytes", result.vram.usable_bytes, NameType::bytes);
     list.number("vram.context_bytes", result.vram.context_bytes, NameType::bytes);
+    list.number("vram.cards_needed", result.cards_needed());
     list.flag("vram.fits", result.fits());
 }
 
@@ -168,10 +173,57 @@ void add_stated_names(NameList& list, const workload::Workload& file, const stud
     } else {
         list.number("decision", 0, NameType::absent);
     }
-    const auto& prices = file.decision.price_per_hour;
-    const NameType with_prices = type_if(prices.has_value(), NameType::number);
-    list.number("price_per_hour.cpu", prices ? prices->cpu : 0, with_prices);
-    list.number("price_per_hour.gpu", prices ? prices->gpu : 0, with_prices);
+}
+
+void add_money_names(NameList& list, const workload::Workload& file, const study::Result& result) {
+    const auto economics = study::economics_of(file, result);
+    const study::Economics known = economics ? *economics : study::Economics{};
+    const auto estimate = [&](const std::string& name, const std::optional<Interval>& value) {
+        list.interval(name, value.value_or(Interval{}),
+                      type_if(value.has_value(), NameType::estimate));
+    };
+    for (const auto& [side, bill] : {std::pair("cpu", &known.cpu), std::pair("gpu", &known.gpu)}) {
+        list.number(std::string("price_per_hour.") + side, *bill ? (*bill)->tariff.rent : 0,
+                    type_if(*bill && (*bill)->rented(), NameType::number));
+        estimate(std::string("cost.") + side, *bill ? std::optional((*bill)->cost) : std::nullopt);
+    }
+    if (known.cpu && known.gpu) {
+        list.keyword("cost.cheaper", known.cheaper, Words(verdict_keywords).first(3));
+    } else {
+        list.number("cost.cheaper", 0, NameType::absent);
+    }
+    estimate("cost.best_cpu", known.best_cpu);
+    list.number("cost.cheapest", known.cheapest.value_or(false) ? 1 : 0,
+                type_if(known.cheapest.has_value(), NameType::flag));
+    estimate("payback.monthly_saving",
+             known.payback ? std::optional(known.payback->monthly_saving) : std::nullopt);
+    estimate("payback.months", known.payback ? known.payback->months : std::nullopt);
+    estimate("buying.hours_per_month",
+             known.buying ? std::optional(known.buying->hours_per_month) : std::nullopt);
+    estimate("buying.runs_per_month",
+             known.buying ? std::optional(known.buying->runs_per_month) : std::nullopt);
+    const workload::Budget& budget = file.decision.budget;
+    const auto stated = [&](const char* name, const std::optional<double>& value, NameType type) {
+        list.number(name, value.value_or(0), type_if(value.has_value(), type));
+    };
+    stated("runs_per_month", budget.runs_per_month, NameType::number);
+    stated("deadline", budget.deadline, NameType::seconds);
+    stated("latency_budget", budget.latency, NameType::seconds);
+    estimate("port_cost", budget.port_cost);
+}
+
+/// A GPU that cannot run a batch never finishes one.
+void add_latency_names(NameList& list, const workload::Workload& file,
+                       const study::Result& result) {
+    constexpr double never = std::numeric_limits<double>::infinity();
+    const study::Latency none{{never, never, never}};
+    list.by_side(
+        "latency", result.latency.value_or(workload::BySide<study::Latency>{none, none}),
+        [&](const std::string& name, const study::Latency& side) {
+            list.interval(name, side.seconds, type_if(result.items > 0, NameType::seconds));
+            list.number(name + ".largest_batch", side.largest_batch.value_or(0),
+                        type_if(file.decision.budget.latency.has_value(), NameType::number));
+        });
 }
 
 } // namespace
@@ -184,6 +236,8 @@ std::vector<ConditionName> job_names(const workload::Workload& workload,
     add_answer_names(list, result);
     add_run_names(list, workload, result);
     add_stated_names(list, workload, result);
+    add_money_names(list, workload, result);
+    add_latency_names(list, workload, result);
     return std::move(list.names);
 }
 

@@ -6,6 +6,7 @@
 #include "gpuadvise/report/live_blocks.hpp"
 #include "gpuadvise/report/render.hpp"
 #include "gpuadvise/workload/read.hpp"
+#include "report/market.hpp"
 #include "report/parts.hpp"
 #include <algorithm>
 
@@ -82,6 +83,18 @@ private:
         live("verdict");
         if (!decision_->baselines.empty()) {
             live("baselines");
+        }
+        const study::Result& first = record_->answer.results.front();
+        if (record_->answer.market && !market_table(*record_->answer.market).rows.empty()) {
+            live("instances");
+        }
+        if (const auto& known = first.economics;
+            known && known->gpu &&
+            (known->payback || known->buying || known->gpu->tariff.origin != "price_per_hour")) {
+            live("cost");
+        }
+        if (first.latency && decision_->budget.latency) {
+            live("latency");
         }
         if (!picture_.empty()) {
             live("plot", picture_);

@@ -139,6 +139,11 @@ std::vector<CheckFinding> check_decision(const workload::Workload& workload,
                             revisit.tripped() ? Severity::failure : Severity::pass, "revisit",
                             revisit_text(decision, revisit), decision.revisit.front().place});
     }
+    if (findings.empty() && requirements.empty() && workload.traced) {
+        findings.push_back(
+            {CheckFinding::Subject::decision, Severity::pass, "decision",
+             R"(the file has no "decision" and no "revisit", so no verdict is gated)"});
+    }
     const NamedFiles files(workload);
     for (const workload::Workload* file : files.all()) {
         std::ranges::move(source_findings(*file), std::back_inserter(findings));

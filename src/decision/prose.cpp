@@ -1,12 +1,13 @@
 #include "decision/prose.hpp"
 
 #include "core/phrases.hpp"
-#include "gpuadvise/advice/cost.hpp"
 #include "gpuadvise/core/format.hpp"
 #include "gpuadvise/report/answer.hpp"
 #include "gpuadvise/report/values.hpp"
 #include "gpuadvise/workload/trace.hpp"
 #include "profiles/runtime.hpp"
+#include "report/market.hpp"
+#include "report/money.hpp"
 #include "report/parts.hpp"
 
 #include <fmt/core.h>
@@ -60,25 +61,66 @@ Text job_sentence(const workload::Workload& workload, const study::Result& resul
     return text + ".";
 }
 
-std::string priced(double amount, const workload::Decision& decision, int digits = 2) {
-    return money(amount,
-                 decision.currency.empty() ? (amount == 1 ? "currency unit" : "currency units")
-                                           : decision.currency,
-                 digits);
+/// In a sentence, an amount needs some unit.
+study::Economics in_some_currency(study::Economics economics) {
+    economics.currency = economics.currency.empty() ? "currency units" : economics.currency;
+    return economics;
 }
 
-std::string cost_sentence(const study::Result& result, const workload::Decision& decision,
-                          const workload::Prices& prices) {
-    const advice::Cost cost = advice::cost_of(result, prices);
-    const char* lead =
-        cost.cheaper == Verdict::gpu
-            ? "The GPU is the cheaper"
-            : (cost.cheaper == Verdict::cpu_only
-                   ? "The GPU costs more"
-                   : (cost.gpu.mid > cost.cpu.mid ? "The GPU probably costs more"
-                                                  : "The GPU is probably the cheaper"));
-    return fmt::format("{}: a job costs {} on the CPU and {} on the GPU.", lead,
-                       priced(cost.cpu.mid, decision), priced(cost.gpu.mid, decision));
+std::string cost_sentence(const study::Economics& known) {
+    const char* lead = "The cost is";
+    if (known.ratio) {
+        lead = known.cheaper == Verdict::gpu
+                   ? "The GPU is the cheaper:"
+                   : (known.cheaper == Verdict::cpu_only
+                          ? "The GPU costs more:"
+                          : (known.ratio->mid < 1 ? "The GPU probably costs more:"
+                                                  : "The GPU is probably the cheaper:"));
+    }
+    return fmt::format("{} {}.", lead, cost_phrase(known));
+}
+
+void add_money_items(const Record& record, const study::Result& result, List& list) {
+    const workload::Budget& budget = record.workload.decision.budget;
+    const auto add = [&](const char* title, const std::string& phrase) {
+        if (!phrase.empty()) {
+            list.items.push_back(strong(title) + " " + capitalised(phrase) +
+                                 (phrase.ends_with('.') ? "" : "."));
+        }
+    };
+    if (const auto economics = study::economics_of(record.workload, result)) {
+        const study::Economics known = in_some_currency(*economics);
+        add("Cost.", cost_sentence(known));
+        add("Payback.", payback_phrase(known, budget));
+        add("Buy or rent.", buying_phrase(known));
+    }
+    if (const auto& market = record.answer.market) {
+        add("Other machines.", market_sentence(*market));
+    }
+    add("Deadline.", deadline_phrase(result, budget));
+    add("Latency.", largest_batch_phrase(result, budget));
+}
+
+void add_money_drivers(const workload::Workload& workload, const study::Result& result,
+                       List& list) {
+    const workload::Budget& budget = workload.decision.budget;
+    if (const auto economics = study::economics_of(workload, result)) {
+        const study::Economics known = in_some_currency(*economics);
+        for (const std::optional<study::Bill>* bill : {&known.cpu, &known.gpu}) {
+            if (*bill) {
+                list.items.emplace_back(fmt::format("The {} costs {}.", (*bill)->machine,
+                                                    price_phrase((*bill)->tariff, known.currency)));
+            }
+        }
+    }
+    if (budget.deadline) {
+        list.items.emplace_back("The job has to finish in " + format_seconds(*budget.deadline) +
+                                ".");
+    }
+    if (budget.latency) {
+        list.items.emplace_back("A batch has to finish in " + format_seconds(*budget.latency) +
+                                ".");
+    }
 }
 
 } // namespace
@@ -231,11 +273,7 @@ Document Prose::drivers() const {
         list.items.emplace_back(
             fmt::format("We will not change {} to get there.", phrases::listed(workload.fixed)));
     }
-    if (const auto& prices = decision_->price_per_hour) {
-        list.items.emplace_back(fmt::format("An hour costs {} without a GPU and {} with one.",
-                                            priced(prices->cpu, *decision_, 4),
-                                            priced(prices->gpu, *decision_, 4)));
-    }
+    add_money_drivers(workload, *result_, list);
     if (workload.cold_start) {
         list.items.emplace_back("Every run starts cold, so start-up and compilation count.");
     }
@@ -276,9 +314,8 @@ Document Prose::decided(const std::string& opening) const {
     if (const auto& rival = advice().rival; rival && preferred_ == nullptr) {
         beside.items.push_back(strong("Without a GPU.") + " " + rival->text);
     }
-    if (const auto& prices = decision_->price_per_hour; prices && result_->cannot_tell.empty()) {
-        beside.items.push_back(strong("Cost.") + " " +
-                               cost_sentence(*result_, *decision_, *prices));
+    if (result_->cannot_tell.empty()) {
+        add_money_items(*record_, *result_, beside);
     }
     if (verdict_ == Verdict::too_close && result_->cannot_tell.empty() &&
         !result_->doubts.empty()) {
@@ -304,15 +341,15 @@ Document Prose::outcome() const {
 
 Document Prose::summary() const {
     const std::size_t gpus = record_->answer.results.size();
-    const std::string among =
-        gpus > 1 && !decision_->card ? fmt::format(", the best of {} GPUs", gpus) : "";
+    const std::string among = gpus > 1 && !decision_->card && !record_->answer.market
+                                  ? fmt::format(", the best of {} GPUs", gpus)
+                                  : "";
     std::string text = fmt::format(" on the {}{}. {}", result_->gpu->name, among,
                                    advice::cause_sentence(record_->workload, *result_));
-    if (const auto& prices = decision_->price_per_hour) {
-        if (const auto paying = advice::cost_of(*result_, *prices).paying_speedup) {
-            text += fmt::format(" At these prices the GPU is the cheaper from a speed-up of {}.",
-                                format_speedup(*paying));
-        }
+    if (const auto known = study::economics_of(record_->workload, *result_);
+        known && known->paying_speedup) {
+        text += fmt::format(" At these prices the GPU is the cheaper from a speed-up of {}.",
+                            format_speedup(*known->paying_speedup));
     }
     return Document().add(Paragraph{"The verdict is " + strong(result_->text()) + text});
 }

@@ -4,6 +4,8 @@
 #include "gpuadvise/core/error.hpp"
 #include "gpuadvise/report/decision.hpp"
 #include "gpuadvise/study/evaluate.hpp"
+#include "report/market.hpp"
+#include "report/money.hpp"
 #include "report/record_tables.hpp"
 
 #include <fmt/core.h>
@@ -18,9 +20,10 @@ namespace {
 struct RecordTableKind {
     std::string_view name;
     Table (*make)(const Record& record);
+    std::string_view needs = "add that key to it, as docs/adr.md shows";
 };
 
-constexpr std::array<RecordTableKind, 9> record_table_kinds{{
+constexpr std::array<RecordTableKind, 12> record_table_kinds{{
     {"verdict", record_verdict_table},
     {"hardware", [](const Record& record) { return record_hardware_table(record, false); }},
     {"transfer", record_transfer_table},
@@ -41,6 +44,13 @@ constexpr std::array<RecordTableKind, 9> record_table_kinds{{
          const study::Result& best = record.answer.results.front();
          return record_remedies_table(best, advice::advise(record.workload, best, record.catalog));
      }},
+    {"cost", record_cost_table, "name an instance, or give \"price_per_hour\""},
+    {"instances",
+     [](const Record& record) {
+         return record.answer.market ? market_table(*record.answer.market) : Table();
+     },
+     R"(set "gpu" to a cloud such as "aws", and a deadline that some instance meets)"},
+    {"latency", record_latency_table, R"(give it "items", in batches that fit the GPU)"},
 }};
 
 } // namespace
@@ -56,6 +66,14 @@ Record make_record(workload::Workload workload, const profiles::Catalog& catalog
     if (const auto card = advice::decided_card(workload.decision, answer.results, catalog)) {
         const auto found = answer.results.begin() + static_cast<std::ptrdiff_t>(*card);
         std::rotate(answer.results.begin(), found, found + 1);
+    } else if (workload.gpus.empty()) { // of common cards that tie, it proposes the most modest
+        const auto least = std::ranges::min_element(answer.results, {}, [&](const auto& result) {
+            return std::pair(!study::is_as_quick(result, answer.results.front()),
+                             result.gpu->bandwidth);
+        });
+        if (study::is_as_quick(*least, answer.results.front())) {
+            std::rotate(answer.results.begin(), least, least + 1);
+        }
     }
     advice::DecisionAnswer decided = advice::evaluate_decision(workload, answer, catalog);
     return {std::move(workload), catalog, std::move(answer), std::move(decided)};
@@ -83,7 +101,7 @@ Table record_table(const Record& record, std::string_view kind, const Place& pla
         Table table = known.make(record);
         if (table.rows.empty()) {
             throw InputError(place, fmt::format("the workload has no '{}' to show", known.name),
-                             "add that key to it, as docs/adr.md shows, or choose another kind");
+                             std::string(known.needs) + ", or choose another kind");
         }
         return table;
     }

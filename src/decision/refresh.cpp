@@ -1,7 +1,6 @@
 #include "core/files.hpp"
 #include "core/text.hpp"
 #include "gpuadvise/advice/cause.hpp"
-#include "gpuadvise/advice/cost.hpp"
 #include "gpuadvise/core/error.hpp"
 #include "gpuadvise/report/answer.hpp"
 #include "gpuadvise/report/live_blocks.hpp"
@@ -18,6 +17,7 @@
 #include "decision/prose.hpp"
 #include "gpuadvise/report/sweep.hpp"
 #include "gpuadvise/study/evaluate.hpp"
+#include "report/market.hpp"
 #include "report/parts.hpp"
 #include <algorithm>
 #include <filesystem>
@@ -212,7 +212,8 @@ public:
         if (const std::optional<Document> passage = subject.prose.passage(request.kind)) {
             return to_markdown(*passage);
         }
-        return to_markdown(record_table(record, request.kind, request.kind_place));
+        return to_markdown(record_table(record.answer.market ? shortlisted(record) : record,
+                                        request.kind, request.kind_place));
     }
 
 private:
@@ -241,6 +242,10 @@ private:
     }
 
     Document plot_block(const BlockRequest& request, const Record& record) {
+        if (const auto& market = record.answer.market) {
+            return Document().add(drawn(request, market_svg(*market, job_title(record.workload)),
+                                        "Cost against time. " + market_heading(*market)));
+        }
         const study::Result& best = record.answer.results.front();
         return Document().add(drawn(request, overview_svg(best, job_title(record.workload)),
                                     fmt::format("{} on {}: the time breakdown and the roofline",

@@ -2,10 +2,12 @@
 
 #include "core/reading.hpp"
 #include "core/text.hpp"
+#include "decision/judgement.hpp"
 #include "decision/named_files.hpp"
 #include "gpuadvise/study/evaluate.hpp"
 #include "gpuadvise/study/intervals.hpp"
 #include "gpuadvise/workload/read.hpp"
+#include "study/economics.hpp"
 
 #include <fmt/core.h>
 
@@ -54,6 +56,39 @@ workload::Workload scenario_workload(const workload::Scenario& scenario, const N
         changed.decision.price_per_hour = prices;
     }
     return changed;
+}
+
+/// The file's `price_per_hour` is not that of another machine, where that has one of its own.
+void keep_own_prices(const workload::Scenario& scenario, const profiles::Catalog& catalog,
+                     workload::Workload& changed) {
+    const auto sets = [&](std::string_view key) {
+        return std::ranges::any_of(scenario.set,
+                                   [&](auto& one) { return same_keyword(one.key, key); });
+    };
+    std::optional<workload::Prices>& prices = changed.decision.price_per_hour;
+    if (!prices || sets("price_per_hour")) {
+        return;
+    }
+    if (sets("cpu") && !sets("price_per_hour.cpu") &&
+        catalog.cpu(changed.cpu.value())->offer.per_hour > 0) {
+        prices->has_cpu = false;
+    }
+    if (sets("gpu") && !sets("price_per_hour.gpu") &&
+        catalog.gpus(changed.gpus.front()).front()->offer.per_hour > 0) {
+        prices->has_gpu = false;
+    }
+}
+
+/// For each result; empty where none has a price.
+std::vector<workload::Prices> prices_of(const std::vector<study::Result>& results) {
+    std::vector<workload::Prices> all;
+    if (std::ranges::any_of(results, [](auto& one) { return one.economics != nullptr; })) {
+        for (const study::Result& result : results) {
+            all.push_back(
+                study::hourly_prices(result).value_or(workload::Prices{0, 0, false, false}));
+        }
+    }
+    return all;
 }
 
 /// Runs `part` after what `sum` holds. The parts take turns, so memory is that of the largest.
@@ -133,6 +168,8 @@ std::vector<workload::Prices> sum_prices(const workload::Scenario& scenario,
             const study::Result* result = result_on(part.results, *sum.gpu);
             const workload::Prices& prices =
                 part.prices.at(static_cast<std::size_t>(result - part.results.data()));
+            mean.has_cpu = mean.has_cpu && prices.has_cpu;
+            mean.has_gpu = mean.has_gpu && prices.has_gpu;
             mean.cpu += prices.cpu * result->cpu_seconds.mid / sum.cpu_seconds.mid;
             mean.gpu += prices.gpu * result->gpu_seconds.mid / sum.gpu_seconds.mid;
         }
@@ -149,11 +186,10 @@ std::vector<ScenarioAnswer> answer_scenarios(const workload::Workload& workload,
         const auto failed = [&](std::size_t part) { return answers.at(part).results.empty(); };
         faults.attempt([&] {
             if (scenario.sum.empty()) {
-                const workload::Workload changed = scenario_workload(scenario, files);
+                workload::Workload changed = scenario_workload(scenario, files);
+                keep_own_prices(scenario, catalog, changed);
                 answer.results = study::evaluate(changed, catalog, {.details = false}).results;
-                if (const auto& prices = changed.decision.price_per_hour) {
-                    answer.prices.assign(answer.results.size(), *prices);
-                }
+                answer.prices = prices_of(answer.results);
             } else if (std::none_of(scenario.sum.begin(), scenario.sum.end(), failed)) {
                 answer.results = sum_results(scenario, answers, workload.min_speedup);
                 answer.prices = sum_prices(scenario, answers, answer.results);
@@ -252,7 +288,11 @@ Revisit answer_revisit(const workload::Workload& workload, const study::Answer& 
     if (conditions.empty()) {
         return revisit;
     }
-    for (const study::Result& result : answer.results) {
+    // Some instance of a cloud is always too dear, so a chosen one is judged alone.
+    const bool alone = answer.market && workload.decision.choice == workload::Choice::gpu &&
+                       decided_card(workload.decision, answer.results, catalog) == 0;
+    for (const study::Result& result :
+         std::span(answer.results).first(alone ? 1 : answer.results.size())) {
         revisit.gpus.push_back({result.gpu});
     }
     // A condition must be checked on some GPU, or a fault in it would go unseen.
@@ -307,6 +347,9 @@ void refuse_detection(const workload::Workload& workload, const Place& place, Fa
     }
     for (const json::Value& gpu : workload.gpus) {
         refuse_detected_part(gpu, "gpu", faults);
+        if (const json::Value* host = gpu.find("host")) {
+            refuse_detected_part(*host, "gpu.host", faults);
+        }
     }
 }
 

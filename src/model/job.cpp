@@ -244,24 +244,41 @@ private:
     double rate_;
 };
 
+/// The part of all the copies that the busiest card waits for, at its own link's rate. Cards share
+/// the host's links, and its memory, which a pageable copy crosses three times.
+double copy_share(const GpuJob& job, double card_share) {
+    if (job.cards <= 1) {
+        return 1;
+    }
+    const profiles::Cpu& cpu = job.device.host.cpu;
+    const profiles::Link& link = job.device.link;
+    const double passes = job.manner.pinned || link.unified ? 1 : 3;
+    return std::min(1.0, std::max({card_share, link.unified ? 0 : 1 / (cpu.sockets * cpu.gpu_links),
+                                   passes * link.upload / (cpu.sockets * cpu.achieved_bandwidth)}));
+}
+
 // Processes take turns on a GPU: their kernels and copies never overlap, and each round trip hands
 // it to another context. That bounds the job however many workers feed it.
 JobCost shared_gpu_cost(const GpuJob& job, double round_trips) {
     JobCost cost;
     const Host& host = job.device.host;
+    const double on_card = std::ceil(host.workers / job.cards);
+    const double card_share = on_card / host.workers;
+    const double link_share = copy_share(job, card_share);
     for_each_step(job.plan, [&](const plan::Step& step, const Times& often) {
         // A pile of outputs is as large as the busiest worker's, and the others' may be smaller.
         const double times = step.parts > 1 ? often.by_worker * job.share : often.in_job;
         if (step.does == plan::Step::Does::run) {
             const CallCost& call = job.calls[step.index];
             if (job.plan.calls[step.index].on_gpu) {
-                cost.time.add(call.device, times);
+                cost.time.add(call.device, times * card_share);
                 cost.breakdown.add(
                     {.compute = call.compute, .memory = call.memory, .launch = call.overhead},
-                    times);
+                    times * card_share);
             }
         } else if (!job.free_transfers) {
-            const double seconds = copy_cost(step, job.device, job.manner, {}).link_seconds * times;
+            const double seconds =
+                copy_cost(step, job.device, job.manner, {}).link_seconds * times * link_share;
             if (job.device.link.as_given) {
                 cost.time.add(Factor::copies, seconds, 1);
             } else {
@@ -271,7 +288,8 @@ JobCost shared_gpu_cost(const GpuJob& job, double round_trips) {
                                                    : cost.breakdown.download) += seconds;
         }
     });
-    const double switching = round_trips * host.runtime.common.context_switch;
+    const double switching =
+        on_card > 1 ? round_trips * card_share * host.runtime.common.context_switch : 0;
     host.spreads.add(cost.time, Factor::launches, switching);
     cost.breakdown.download += switching; // it is the download that waits for its turn
     return cost;
@@ -324,7 +342,10 @@ JobCost gpu_job_cost(const GpuJob& job, const Sheet& sheet) {
     const double round_trips = all_round_trips(job.plan, waited.round_trips);
     if (job.device.host.workers > 1) {
         const JobCost shared = shared_gpu_cost(job, round_trips);
-        sheet.note("workers", "max([one worker's time], [the GPU's time for all workers])",
+        sheet.note("workers",
+                   job.cards > 1
+                       ? "max([one worker's time], [the busiest card's time, on shared links])"
+                       : "max([one worker's time], [the GPU's time for all workers])",
                    {{cost.time.seconds(), Unit::seconds}, {shared.time.seconds(), Unit::seconds}},
                    std::max(cost.time.seconds(), shared.time.seconds()));
         cost = shared.time.seconds() > cost.time.seconds() ? shared : cost;

@@ -27,6 +27,7 @@ struct GpuJob {
     bool compiled_loop = false;
     bool free_transfers = false;
     double share = 1; ///< the whole job against the part that the plan's worker does
+    double cards = 1; ///< that the workers are spread over
 };
 
 /// How often a step of a plan happens.

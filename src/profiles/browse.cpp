@@ -171,7 +171,7 @@ Card processor_card(const std::shared_ptr<const Processor>& part, const Schema& 
 
 std::optional<double> Card::value_of(std::string_view key) const {
     const auto position = schema != nullptr ? schema->position_of(key) : std::nullopt;
-    if (!position) {
+    if (!position || schema->fields[*position].member == nullptr) {
         return std::nullopt;
     }
     return schema->fields[*position].member(const_cast<Profile&>(*profile)); // only read

@@ -1,6 +1,7 @@
 #include "gpuadvise/profiles/catalog.hpp"
 
 #include "core/text.hpp"
+#include "profiles/instances.hpp"
 #include "profiles/loader.hpp"
 #include "profiles/runtime_reader.hpp"
 
@@ -24,11 +25,17 @@ constexpr std::array<Synonym, 8> runtime_synonyms{{{"cupy", "numpy"},
                                                    {"cpp", "native"},
                                                    {"fortran", "native"},
                                                    {"openmp", "native"}}};
-constexpr std::array<Synonym, 4> group_synonyms{{{"datacentre", "datacenter"},
+constexpr std::array<Synonym, 9> group_synonyms{{{"amazon", "aws"},
+                                                 {"ec2", "aws"},
+                                                 {"google", "gcp"},
+                                                 {"google cloud", "gcp"},
+                                                 {"gce", "gcp"},
+                                                 {"datacentre", "datacenter"},
                                                  {"data center", "datacenter"},
                                                  {"server", "datacenter"},
                                                  {"consumer", "desktop"}}};
 constexpr std::array<std::string_view, 4> gpu_vendors{"nvidia", "amd", "intel", "apple"};
+constexpr std::string_view cloud_groups = "cloud aws gcp azure";
 
 std::string usual_word(std::string_view word, std::span<const Synonym> synonyms) {
     for (const auto& [synonym, usual] : synonyms) {
@@ -92,6 +99,18 @@ Gpus group_of(const Catalog& catalog, const Index& index, std::string_view group
     return members;
 }
 
+Gpus instances_of(const Catalog& catalog, const Index& index, std::string_view provider) {
+    Gpus members;
+    for (const std::string& id : instance_ids(index)) {
+        auto gpu = catalog.gpus(json::string(id)).front();
+        if (provider == "cloud" ? !gpu->offer.provider.empty()
+                                : same_keyword(gpu->offer.provider, provider)) {
+            members.push_back(std::move(gpu));
+        }
+    }
+    return members;
+}
+
 /// Each GPU once, however many items name it.
 Gpus gpus_in_list(const Catalog& catalog, const json::Value& list) {
     if (list.items.empty()) {
@@ -126,6 +145,7 @@ struct Catalog::State {
             return part;
         }
         std::string key = part->id;
+        append_bytes(key, part->count);
         append_bytes(key, part->memory);
         append_bytes(key, part->cautions.size());
         return gpus_by_id.try_emplace(key, part).first->second;
@@ -134,6 +154,7 @@ struct Catalog::State {
     Loader loader;
     Cache<std::shared_ptr<const Cpu>> cpus;
     Cache<Gpus> gpus;
+    Cache<std::string> ids;
     Cache<std::shared_ptr<const Gpu>> gpus_by_id;
     Cache<std::shared_ptr<const Link>> links;
     Cache<std::shared_ptr<const Storage>> storage;
@@ -171,7 +192,33 @@ Gpus Catalog::gpus(const json::Value& spec) const {
         if (is_group(word) && !index.has_id(spec.string)) {
             return group_of(*this, index, word);
         }
+        if (has_word(cloud_groups, word) && !index.has_id(spec.string)) {
+            static_cast<void>(instance_ids(state_->loader.index(cpu_schema))); // for their hosts
+            return instances_of(*this, index, word);
+        }
         return {state_->gpu(spec)};
+    });
+}
+
+const std::string& Catalog::id_named(const json::Value& name) const {
+    return cached(state_->ids, name, [&] {
+        if (const Listing* instance =
+                instance_named(state_->loader.index(cpu_schema), name.string)) {
+            return std::string(instance->id);
+        }
+        std::shared_ptr<const Gpu> card;
+        std::string id;
+        if (!Faults().attempt([&] { card = state_->gpu(name); }) &&
+            !Faults().attempt([&] { id = cpu(name)->id; })) {
+            throw InputError(name.place,
+                             "there is no instance, GPU or CPU named " + in_quotes(name.string),
+                             "`gpuadvise profiles WORDS` searches them all");
+        }
+        if (card && card->count > 1 && card->card.empty()) {
+            throw InputError(name.place, in_quotes(name.string) + " names several cards",
+                             "give the price of one");
+        }
+        return card ? card->id : id;
     });
 }
 

@@ -91,6 +91,7 @@ void Index::add_rows(Listings& found, Reach reach, const NameWords& keys) const 
     PartTable table(reach == Reach::common   ? folder
                     : reach == Reach::parts  ? "more-" + folder
                     : schema_ == &cpu_schema ? "instances"
+                    : schema_ == &gpu_schema ? "gpu-instances"
                                              : "");
     for (PartRow row; table.next(row);) {
         std::string_view cells = row.line;
@@ -129,7 +130,17 @@ Listings Index::all(Reach reach, const Listings& skipped, const NameWords& keys)
             }
         }
     }
+    if (reach == Reach::instances && skipped.empty() && keys.empty() && by_id_.empty()) {
+        for (const Listing* listing : visible) {
+            by_id_.emplace(listing->id, listing);
+        }
+    }
     return visible;
+}
+
+const Listing* Index::listed_with_id(std::string_view id) const {
+    const auto found = by_id_.find(id);
+    return found != by_id_.end() ? found->second : nullptr;
 }
 
 bool Index::has_id(std::string_view id) const {

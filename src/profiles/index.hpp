@@ -10,6 +10,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace gpuadvise::profiles {
@@ -53,6 +54,9 @@ public:
     [[nodiscard]] bool fits(const json::Value& document) const;
     /// Whether a file has this id.
     [[nodiscard]] bool has_id(std::string_view id) const;
+    /// The profile with just this id, once `all` has listed every instance; until then null. That
+    /// spares a ranking of instances a search for each of their parts.
+    [[nodiscard]] const Listing* listed_with_id(std::string_view id) const;
     [[nodiscard]] const json::Value& object_of(const Listing& listing) const;
 
 private:
@@ -65,6 +69,7 @@ private:
     std::deque<std::string> own_texts_;
     mutable std::map<const char*, Listing> rows_; ///< by where each starts
     mutable std::map<const char*, json::Value> row_objects_;
+    mutable std::unordered_map<std::string_view, const Listing*> by_id_; ///< once all are listed
 };
 
 /// The object for this kind in a document: its `cpu` or `gpu` where it describes a whole machine,

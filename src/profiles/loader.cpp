@@ -2,7 +2,10 @@
 
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "gpuadvise/core/format.hpp"
+#include "profiles/instances.hpp"
 #include "profiles/settle.hpp"
+#include "profiles/slices.hpp"
 
 #include <algorithm>
 
@@ -62,6 +65,16 @@ Origin origin_of_file(const json::Value& object) {
     return {Basis::stated, stem_of(object.place.source->name) + ".json"};
 }
 
+/// "0.8048 USD, us-east-1, 2026-07-20"
+std::string price_text(double price, const Offer& offer) {
+    std::string text =
+        format_number(price, 6) + (offer.currency.empty() ? "" : " ") + offer.currency;
+    for (const std::string* word : {&offer.region, &offer.date}) {
+        text += word->empty() ? "" : ", " + *word;
+    }
+    return text;
+}
+
 } // namespace
 
 bool names_file(std::string_view spec) {
@@ -113,6 +126,12 @@ Sheet Loader::read(const json::Value& spec, Descent descent) {
     if (processor && same_keyword(spec.string, "local")) {
         return read_object(detected(spec, schema), descent);
     }
+    if (const auto sliced = &schema == &gpu_schema ? slice_in_name(spec) : std::nullopt) {
+        Sheet sheet = read_named(sliced->card, std::move(descent));
+        complete_gpu(sheet);
+        cut_slice(sliced->slice, sheet);
+        return sheet;
+    }
     return &schema == &link_schema ? read_link(spec, descent)
                                    : read_named(spec, std::move(descent));
 }
@@ -121,7 +140,20 @@ Sheet Loader::read_object(const json::Value& object, const Descent& descent) {
     check_version(object);
     const json::Value* base = object.find("profile");
     Sheet sheet = base != nullptr ? read(*base, descent) : Sheet(*descent.schema);
+    // A slice is of the `profile`, so the object's own figures are the slice's.
+    if (const json::Value* slice = descent.schema == &gpu_schema ? object.find("slice") : nullptr) {
+        if (base == nullptr) {
+            throw InputError(slice->place,
+                             "'slice' needs a 'profile': the card that it is cut from");
+        }
+        complete_gpu(sheet);
+        cut_slice(*slice, sheet);
+    }
+    const std::string card = sheet.profile.name;
     sheet.overlay(object, descent.path, descent.origin);
+    if (sheet.card.empty() && sheet.host != nullptr && sheet.profile.name != card) {
+        sheet.card = card;
+    }
     return sheet;
 }
 
@@ -155,7 +187,19 @@ Sheet Loader::read_file(const json::Value& spec, Descent descent) {
 
 Sheet Loader::read_named(const json::Value& name, Descent descent) {
     const Index& listed = index(*descent.schema);
-    const NamedPart part = find_part(listed, name, descent.open);
+    const NamedPart part = [&] {
+        try {
+            return find_part(listed, name, descent.open);
+        } catch (const InputError&) {
+            if (descent.schema == &gpu_schema &&
+                instance_named(index(cpu_schema), name.string) != nullptr) {
+                throw InputError(name.place,
+                                 "the instance " + in_quotes(name.string) + " has no GPU",
+                                 "name it as the 'cpu'; `--gpu cloud` ranks those that have one");
+            }
+            throw;
+        }
+    }();
     const Listing& listing = *part.listing;
     const json::Value& object = listed.object_of(listing);
     descent.open.push_back(&listing);
@@ -163,6 +207,9 @@ Sheet Loader::read_named(const json::Value& name, Descent descent) {
     Sheet sheet = read(object, descent);
     if (!descent.schema->categories.empty() && listing.reach != Reach::instances) {
         apply_name(part, name, sheet);
+    } else if (descent.schema == &gpu_schema) {
+        sheet.most_cards = sheet["count"] ? sheet["count"]->value : 1;
+        sheet.instance_host = sheet.host;
     }
     sheet.profile.id = listing.id;
     sheet.profile.name = listing.name;
@@ -208,6 +255,15 @@ template <typename Processor> Processor Loader::finish_processor(Sheet& sheet) {
     }
     Processor part;
     sheet.finish(part);
+    part.offer = sheet.offer;
+    for (const auto& [key, price] : {std::pair("price_per_hour", &Offer::per_hour),
+                                     std::pair("purchase_price", &Offer::purchase)}) {
+        if (const std::optional<Entry>& entry = sheet[key]) {
+            part.offer.*price = entry->value;
+            part.figures.push_back({key, price_text(entry->value, part.offer), entry->origin.basis,
+                                    entry->origin.source});
+        }
+    }
     part.vendor = sheet.vendor;
     part.category = sheet.category;
     part.architecture = sheet.architecture;
@@ -220,22 +276,65 @@ template <typename Processor> Processor Loader::finish_processor(Sheet& sheet) {
     return part;
 }
 
-Cpu Loader::cpu(const json::Value& spec) {
-    Sheet sheet = read(spec, {&cpu_schema, "cpu", {Basis::stated, stated_source}});
+Cpu Loader::cpu(const json::Value& spec, const std::string& path) {
+    Sheet sheet = read(spec, {&cpu_schema, path, {Basis::stated, stated_source}});
     fill(sheet);
     settle_cpu(sheet);
     return finish_processor<Cpu>(sheet);
 }
 
-Gpu Loader::gpu(const json::Value& spec) {
-    Sheet sheet = read(spec, {&gpu_schema, "gpu", {Basis::stated, stated_source}});
+void Loader::complete_gpu(Sheet& sheet) {
     if (sheet.link == nullptr) {
         sheet.profile.defaulted.emplace_back("link");
     }
     take_given_figures(sheet);
     fill(sheet);
     settle_gpu(sheet);
+}
+
+void Loader::add_machine(Sheet& sheet, Gpu& part) {
+    part.slice = sheet.slice;
+    part.card = sheet.card;
+    if (const std::optional<Entry>& count = sheet["count"]) {
+        if (sheet.most_cards > 0 && count->value > sheet.most_cards) {
+            throw InputError(count->place,
+                             "'gpu.count' is more than the " + format_count(sheet.most_cards) +
+                                 " that the instance " + part.name + " has",
+                             "name a larger instance, or a card with a 'host' and a price");
+        }
+        part.count = count->value;
+        part.figures.push_back(
+            {"count", format_count(part.count), count->origin.basis, count->origin.source});
+        if (part.count > 1) {
+            (part.card.empty() ? part.name : part.card).insert(0, format_count(part.count) + " × ");
+        }
+    }
+    if (sheet.host == nullptr) {
+        return;
+    }
+    Cpu host = cpu(*sheet.host, "gpu.host");
+    if (host.id == "custom-cpu") { // it is not the workload's own CPU of that id
+        host.id = "custom-host";
+    }
+    // An instance is one machine at one price, which stands with its processor.
+    if (sheet.host == sheet.instance_host) {
+        if (const Figure* price = host.figure("price_per_hour");
+            price && part.offer.per_hour == 0) {
+            part.figures.push_back(*price);
+            const double purchase = part.offer.purchase;
+            part.offer = host.offer;
+            part.offer.purchase = purchase;
+        }
+        part.offer.provider = host.offer.provider;
+    }
+    part.host = std::make_shared<const Cpu>(std::move(host));
+}
+
+Gpu Loader::gpu(const json::Value& spec) {
+    Sheet sheet = read(spec, {&gpu_schema, "gpu", {Basis::stated, stated_source}});
+    complete_gpu(sheet);
     Gpu part = finish_processor<Gpu>(sheet);
+    add_machine(sheet, part);
     const Basis basis = sheet.link_origin.basis;
     part.link_stated = basis != Basis::data_sheet && basis != Basis::assumed;
     if (part.link.unified && part.link.rated > 0 && !part.calibrated) {

@@ -19,7 +19,7 @@ class Loader {
 public:
     explicit Loader(Catalog::Options options);
 
-    [[nodiscard]] Cpu cpu(const json::Value& spec);
+    [[nodiscard]] Cpu cpu(const json::Value& spec, const std::string& path = "cpu");
     [[nodiscard]] Gpu gpu(const json::Value& spec);
     [[nodiscard]] Link link(const json::Value& spec);
     [[nodiscard]] Storage storage(const json::Value& spec);
@@ -45,6 +45,9 @@ private:
     const json::Value& detected(const json::Value& spec, const Schema& schema);
     Link link(const json::Value& spec, const std::string& path, const Origin& origin);
     void fill(Sheet& sheet);
+    void complete_gpu(Sheet& sheet);
+    /// The count of cards, their host, and an instance's price.
+    void add_machine(Sheet& sheet, Gpu& part);
     template <typename Processor> Processor finish_processor(Sheet& sheet);
 
     Catalog::Options options_;

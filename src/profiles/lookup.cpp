@@ -1,6 +1,7 @@
 #include "profiles/lookup.hpp"
 
 #include "core/text.hpp"
+#include "profiles/instances.hpp"
 #include "profiles/likeness.hpp"
 
 #include <fmt/core.h>
@@ -71,17 +72,6 @@ std::string advice_for_unknown(const Schema& schema, const NameWords& words, con
            " WORDS` searches them all, and an object with figures describes a new one";
 }
 
-/// "c5.4xlarge" for "AWS EC2 c5.4xlarge", and "standard_d16s_v5" for "D16s v5".
-std::string instance_key(std::string_view text) {
-    std::string key;
-    for (const std::string& word : split_words(text)) {
-        if (!has_word("aws amazon ec2 ml gcp gce google azure standard instance vm", word)) {
-            key += word + ' ';
-        }
-    }
-    return key;
-}
-
 struct Candidate {
     const Listing* listing;
     Likeness likeness;
@@ -142,7 +132,8 @@ public:
         for (const Listing* listing : exact()) {
             candidates.push_back({listing, {}});
         }
-        if (const Listing* whole = candidates.empty() ? instance() : nullptr) {
+        if (const Listing* whole =
+                candidates.empty() ? instance_named(*index_, text_, skipped_) : nullptr) {
             return {whole, asked_};
         }
         const bool is_exact = !candidates.empty();
@@ -214,18 +205,6 @@ private:
             return {*named};
         }
         return listings;
-    }
-
-    /// Only its whole name selects an instance.
-    [[nodiscard]] const Listing* instance() const {
-        const std::string key = instance_key(text_);
-        for (const Listing* listing :
-             index_->all(Reach::instances, skipped_, {key.substr(0, key.find(' '))})) {
-            if (listing->reach == Reach::instances && instance_key(listing->id) == key) {
-                return listing;
-            }
-        }
-        return nullptr;
     }
 
     [[nodiscard]] Candidates alike() const {
@@ -395,6 +374,11 @@ Listings exact_parts(const Index& index, std::string_view name) {
 }
 
 NamedPart find_part(const Index& index, const json::Value& name, const Listings& skipped) {
+    if (const Listing* listed = index.listed_with_id(name.string);
+        listed != nullptr && listed->reach == Reach::instances &&
+        std::ranges::find(skipped, listed) == skipped.end()) {
+        return {listed, {"", false}};
+    }
     return Search(index, name.string, skipped).find(name.place);
 }
 

@@ -321,6 +321,7 @@ struct Common {
     double counts_spread = 0;       ///< a stage given as counts
     double unmeasured_spread = 0;   ///< what no measurement covers
     double guess_spread = 0;        ///< a stage that has only a time, on the other side
+    double shared_gpu_spread = 0;   ///< several cards or a part of one, of which no timing is known
     double rerun_spread = 0;        ///< the same job, timed again
     double assumed_data_spread = 0; ///< work whose trips or share are a guess at the data
     // What a timed CPU version tells of the same host's launches and copies, on a log scale.

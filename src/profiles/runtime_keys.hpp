@@ -261,6 +261,7 @@ constexpr auto common = std::to_array<Slot<Common, double>>({
     {"counts_spread", &Common::counts_spread},
     {"unmeasured_spread", &Common::unmeasured_spread},
     {"guess_spread", &Common::guess_spread},
+    {"shared_gpu_spread", &Common::shared_gpu_spread},
     {"rerun_spread", &Common::rerun_spread},
     {"host_carry", &Common::host_carry},
     {"host_known", &Common::host_known},

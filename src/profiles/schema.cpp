@@ -60,6 +60,9 @@ constexpr std::array cpu_fields{
     Field{"pageable_cached", Dimension::byte_rate, at<&Cpu::pageable_cached>},
     Field{"pin_rate", Dimension::byte_rate, at<&Cpu::pin_rate>},
     Field{"matrix_fp32", Dimension::flop_rate, at<&Cpu::matrix_fp32>, or_zero},
+    Field{"gpu_links", Dimension::count, at<&Cpu::gpu_links>},
+    Field{"price_per_hour", Dimension::count, nullptr, Field::derived},
+    Field{"purchase_price", Dimension::count, nullptr, Field::derived},
 };
 
 constexpr std::array cpu_carries{
@@ -103,6 +106,9 @@ constexpr std::array gpu_fields{
     Field{"tensor_speed", Dimension::count, at<&Gpu::tensor_speed>},
     Field{"fp16_speed", Dimension::count, at<&Gpu::fp16_speed>},
     Field{"bf16_speed", Dimension::count, at<&Gpu::bf16_speed>},
+    Field{"count", Dimension::count, nullptr, is_whole | Field::derived},
+    Field{"price_per_hour", Dimension::count, nullptr, Field::derived},
+    Field{"purchase_price", Dimension::count, nullptr, Field::derived},
 };
 
 constexpr std::array gpu_carries{
@@ -126,8 +132,11 @@ constexpr std::array storage_fields{
     Field{"latency", Dimension::seconds, at<&Storage::latency>, or_zero},
 };
 
-constexpr std::array<std::string_view, 6> processor_keys{"vendor", "category",   "architecture",
-                                                         "link",   "calibrated", "detected"};
+/// The last two are a GPU's alone.
+constexpr std::array<std::string_view, 12> processor_keys{
+    "vendor",   "category", "architecture", "link", "calibrated", "detected",
+    "currency", "provider", "region",       "date", "host",       "slice"};
+constexpr Words cpu_keys = Words(processor_keys).first(processor_keys.size() - 2);
 constexpr std::array<std::string_view, 1> link_keys{"unified"};
 constexpr std::array<std::string_view, 4> cpu_categories{"server", "workstation", "desktop",
                                                          "laptop"};
@@ -187,8 +196,8 @@ std::string format_size(double size) {
 
 } // namespace
 
-constexpr Schema cpu_schema{"cpu",       "CPU",          "cpus",        cpu_fields,
-                            cpu_carries, processor_keys, cpu_categories};
+constexpr Schema cpu_schema{"cpu",       "CPU",    "cpus",        cpu_fields,
+                            cpu_carries, cpu_keys, cpu_categories};
 constexpr Schema gpu_schema{"gpu",       "GPU",          "gpus",        gpu_fields,
                             gpu_carries, processor_keys, gpu_categories};
 constexpr Schema link_schema{"link", "link", "links", link_fields, link_carries, link_keys, {}};

@@ -130,8 +130,7 @@ void apply_name(const NamedPart& part, const json::Value& name, Sheet& sheet) {
     if (part.asked.count > 1 && sheet.schema == &cpu_schema) {
         sheet["sockets"] = Entry{part.asked.count, {Basis::stated, "its name"}, name.place};
     } else if (part.asked.count > 1 && PartName(part.listing->name, true).count == 1) {
-        sheet.cautions.push_back(fmt::format("{} names {} cards. The estimate is for one of them.",
-                                             in_quotes(name.string), part.asked.count));
+        sheet["count"] = Entry{part.asked.count, {Basis::stated, "its name"}, name.place};
     }
 }
 

@@ -83,6 +83,17 @@ void read_identity(const ObjectReader& object, Sheet& sheet) {
     read_switch(object, "unified", sheet.unified);
 }
 
+/// Another price is not that of the old one's region and date.
+void read_offer(const ObjectReader& object, Offer& offer) {
+    if (object.has("price_per_hour")) {
+        offer = {.provider = offer.provider};
+    }
+    read_text(object, "currency", offer.currency);
+    read_text(object, "provider", offer.provider);
+    read_text(object, "region", offer.region);
+    read_text(object, "date", offer.date);
+}
+
 /// Adds to `layer` the figures of `base` that follow from those in it.
 void carry_along(const Sheet& base, std::vector<std::optional<Entry>>& layer) {
     const Schema& schema = *base.schema;
@@ -110,6 +121,9 @@ void drop_replaced(const ObjectReader& object, Sheet& sheet, Faults& faults) {
     if (sheet.schema == &cpu_schema && (object.has("threads") || object.has("cores"))) {
         sheet["vcpus"].reset();
     }
+    if (sheet.schema == &cpu_schema && !sheet.offer.provider.empty() && object.has("vcpus")) {
+        sheet["price_per_hour"].reset(); // it is another instance
+    }
     if (sheet.schema == &cpu_schema && object.has("threads")) {
         sheet["threads_per_core"].reset();
         if (object.has("threads_per_core")) {
@@ -133,6 +147,8 @@ void Sheet::overlay(const json::Value& object, const std::string& path, Origin o
     const ObjectReader reader(object, path, keys_of(*schema), faults);
     origin = read_origin(reader, std::move(origin));
     read_identity(reader, *this);
+    read_offer(reader, offer);
+    host = reader.has("host") ? reader.find("host") : host;
     reader.read("link", [&](const json::Value& value, const std::string& key) {
         link_origin = origin;
         link = value.find("value") != nullptr ? &unwrap(value, key, link_origin, faults) : &value;

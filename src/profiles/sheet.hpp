@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpuadvise/profiles/hardware.hpp"
 #include "profiles/schema.hpp"
 
 #include <optional>
@@ -35,6 +36,12 @@ struct Sheet {
     std::vector<std::string> cautions;
     const json::Value* link = nullptr; ///< in a document that outlives the sheet
     Origin link_origin;
+    const json::Value* host = nullptr;          ///< likewise
+    Offer offer;                                ///< without its prices, which are entries
+    std::string card;                           ///< of an instance
+    const json::Value* instance_host = nullptr; ///< its own, which `host` may have replaced
+    double most_cards = 0;                      ///< that it has
+    bool slice = false;
     bool calibrated = false;
     bool unified = false;
     bool as_given = false;

@@ -9,6 +9,7 @@
 #include "profiles/runtime.hpp"
 #include "report/answer_sections.hpp"
 #include "report/lines.hpp"
+#include "report/market.hpp"
 #include "report/parts.hpp"
 
 #include <fmt/format.h>
@@ -51,6 +52,10 @@ std::vector<std::string> unmarked_cuts(const Findings& findings, const Allowance
     if (allowance.gpus == 0 && findings.answer.results.size() > 1) {
         cut.emplace_back("other GPUs");
     }
+    if (findings.answer.market) {
+        cut.emplace_back("stages, remedies");
+        return cut;
+    }
     if (!allowance.outlook && !findings.advice.empty()) {
         cut.emplace_back(findings.advice.front().combination ? "combination, ceilings"
                                                              : "ceilings");
@@ -85,16 +90,33 @@ Document screen_ending(const Findings& findings, const Allowance& allowance) {
 Document verdict_section(const Findings& findings, const Allowance& allowance, bool page) {
     const study::Result& best = findings.answer.results.front();
     Text verdict(best.text(), tone_of(best.verdict));
+    const study::Market* market = findings.answer.market.get();
     if (const std::size_t count = findings.answer.results.size();
-        count > 1 && best.cannot_tell.empty()) {
+        count > 1 && best.cannot_tell.empty() && market == nullptr) {
         verdict += " · best of " + count_of(count, "GPU") + ": " +
                    shorten(best.gpu->name, allowance.name_width);
+        const auto ties = std::ranges::count_if(findings.answer.results, [&](const auto& other) {
+            return &other != &best && study::is_as_quick(other, best);
+        });
+        verdict += ties > 0 ? fmt::format(", tied with {} more", ties) : "";
     }
     Document section;
     const std::string job = job_title(findings.workload);
-    section.title = job.empty() ? best.text() : job + ": " + best.text();
-    section.add(Heading{page && !job.empty() ? job + ": " + verdict : verdict, 1});
-    section.add(Paragraph{advice::cause_sentence(findings.workload, best)});
+    const Text heading = market != nullptr ? strong(market_heading(*market)) : verdict;
+    section.title =
+        (job.empty() ? "" : job + ": ") + (market != nullptr ? heading.plain() : best.text());
+    section.add(Heading{page && !job.empty() ? job + ": " + heading : heading, 1});
+    if (market != nullptr) {
+        section.add(Paragraph{market_sentence(*market)}).add(market_table(*market));
+        if (page) {
+            section.add(Picture{"Cost against time", market_svg(*market, "")});
+        }
+        section.add(Heading{shorten(best.gpu->name, allowance.name_width) + " against " +
+                            shorten(best.cpu->name, allowance.name_width) + ": " + verdict});
+    }
+    if (market == nullptr || allowance.is_full()) {
+        section.add(Paragraph{advice::cause_sentence(findings.workload, best)});
+    }
     Fact doubts{"Warning"};
     for (const std::string& warning : leading_warnings(best)) {
         doubts.lines.emplace_back(warning, Tone::caution);
@@ -123,6 +145,9 @@ Document assembled(const Findings& findings, const Allowance& allowance, bool pi
     }
     whole.append(measured_section(findings, allowance));
     whole.append(ranking_section(findings, allowance));
+    if (findings.answer.market && !allowance.is_full()) {
+        return whole.append(screen_ending(findings, allowance));
+    }
     whole.append(traced ? lines_section(findings, allowance) : stages_section(best, allowance));
     if (pictures) {
         whole.append(traced ? source_section(findings) : Document());
@@ -146,8 +171,8 @@ Document assembled(const Findings& findings, const Allowance& allowance, bool pi
 
 Document screenful(const Findings& findings) {
     const advice::DecisionAnswer& decided = findings.decided;
-    const bool has_tables =
-        !decided.scenarios.empty() || !decided.baselines.empty() || !decided.revisit.gpus.empty();
+    const bool has_tables = findings.answer.market || !decided.scenarios.empty() ||
+                            !decided.baselines.empty() || !decided.revisit.gpus.empty();
     Document screen;
     for (const Allowance& allowance : screen_allowances) {
         screen = assembled(findings, allowance, false);

@@ -4,6 +4,8 @@
 #include "gpuadvise/report/values.hpp"
 #include "report/answer_sections.hpp"
 #include "report/lines.hpp"
+#include "report/market.hpp"
+#include "report/money.hpp"
 #include "report/parts.hpp"
 
 #include <utility>
@@ -86,17 +88,6 @@ json::Value causes_json(const std::vector<advice::Cause>& causes) {
     return list;
 }
 
-json::Value cost_json(const workload::Workload& workload, const study::Result& result) {
-    if (!workload.decision.price_per_hour) {
-        return {};
-    }
-    const advice::Cost cost = advice::cost_of(result, *workload.decision.price_per_hour);
-    return json::object({{"cpu", to_json(cost.cpu)},
-                         {"gpu", to_json(cost.gpu)},
-                         {"paying_speedup", optional_json(cost.paying_speedup, json::number)},
-                         {"cheaper", json::string(std::string(name_of(cost.cheaper)))}});
-}
-
 json::Value energy_json(const advice::Energy& energy) {
     return json::object({{"cpu", json::number(energy.cpu)}, {"gpu", json::number(energy.gpu)}});
 }
@@ -125,7 +116,7 @@ json::Value entry_json(const Findings& findings, std::size_t position) {
     if (position < findings.advice.size()) {
         add_advice_json(entry, findings.advice[position]);
     }
-    entry.set("cost", cost_json(findings.workload, result));
+    add_money_json(entry, findings.workload, result);
     entry.set("energy_joules_at_most", optional_json(advice::energy_of(result), energy_json));
     if (!result.working.empty()) {
         entry.set("figures", figures_json(findings, result));
@@ -185,6 +176,27 @@ std::vector<CsvField> csv_fields() {
     return fields;
 }
 
+/// They stand last, so that the columns before them keep their places.
+std::vector<CsvField> money_fields() {
+    std::vector<CsvField> fields{{"cards", {"job", "cards"}},
+                                 {"cards_needed", {"vram", "cards_needed"}},
+                                 {"currency", {"cost", "currency"}},
+                                 {"cheaper", {"cost", "cheaper"}},
+                                 {"monthly_saving", {"payback", "monthly_saving"}},
+                                 {"payback_months", {"payback", "months"}},
+                                 {"buying_hours_per_month", {"buying", "hours_per_month", "mid"}}};
+    for (const std::string side : {"cpu", "gpu"}) {
+        fields.insert(fields.end(),
+                      {{side + "_price_per_hour", {"cost", "prices", side, "per_hour"}},
+                       {side + "_price_region", {"cost", "prices", side, "region"}},
+                       {side + "_price_date", {"cost", "prices", side, "date"}},
+                       {side + "_meets_deadline", {"meets_deadline", side}},
+                       {side + "_latency_seconds", {"latency", side, "seconds", "mid"}},
+                       {side + "_largest_batch", {"latency", side, "largest_batch"}}});
+    }
+    return fields;
+}
+
 /// Null where the path ends early. A step into an array is one digit.
 json::Value value_at(const json::Value& root, const std::vector<std::string>& path) {
     const json::Value* value = &root;
@@ -215,6 +227,9 @@ json::Value answer_json(const Findings& findings) {
     if (findings.workload.traced) {
         whole.set("traced", traced_json(findings));
     }
+    if (findings.answer.market) {
+        whole.set("ranking", market_json(*findings.answer.market));
+    }
     whole.set("results", std::move(results));
     add_decision_json(whole, findings.workload.decision, findings.answer, findings.decided);
     return whole;
@@ -224,22 +239,26 @@ Table answer_table(const Findings& findings) {
     if (!findings.answer.results.front().working.empty()) {
         return working_table(findings);
     }
-    const std::vector<CsvField> fields = csv_fields();
-    Table table;
-    for (const CsvField& field : fields) {
-        table.columns.push_back({field.key, field.key});
-    }
+    std::vector<json::Value> entries;
     for (std::size_t i = 0; i < findings.answer.results.size(); ++i) {
-        const json::Value entry = entry_json(findings, i);
-        std::vector<Cell>& row = table.rows.emplace_back();
-        for (const CsvField& field : fields) {
-            row.emplace_back(Text(), value_at(entry, field.path));
-        }
+        entries.push_back(entry_json(findings, i));
     }
+    Table table;
+    table.rows.resize(entries.size());
+    const auto add = [&](const std::vector<CsvField>& fields) {
+        for (const CsvField& field : fields) {
+            table.columns.push_back({field.key, field.key});
+            for (std::size_t i = 0; i < entries.size(); ++i) {
+                table.rows[i].emplace_back(Text(), value_at(entries[i], field.path));
+            }
+        }
+    };
+    add(csv_fields());
     if (findings.unanchored) {
         add_measured_columns(table, findings);
     }
     add_decision_columns(table, findings.workload.decision, findings.answer, findings.decided);
+    add(money_fields());
     return table;
 }
 

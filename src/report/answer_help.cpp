@@ -118,7 +118,9 @@ Document help_section(const advice::Advice& advice, const Allowance& allowance) 
         facts.items.push_back(
             sentence_fact("Size", advice.size->text, advice.size->set, allowance));
     }
-    if (advice.rival) {
+    constexpr double telling = 1.1;
+    if (advice.rival && (allowance.is_full() || advice.rival->remedy.gain >= telling ||
+                         advice.rival->share_of_gain >= 0.5)) {
         facts.items.push_back(
             sentence_fact("CPU rival", advice.rival->text, advice.rival->remedy.set, allowance));
     }

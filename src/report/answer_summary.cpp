@@ -3,12 +3,15 @@
 #include "gpuadvise/report/escape.hpp"
 #include "gpuadvise/report/values.hpp"
 #include "report/answer_sections.hpp"
+#include "report/money.hpp"
 #include "report/parts.hpp"
 
 #include <fmt/core.h>
 
 #include "study/alternatives.hpp"
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 namespace gpuadvise::report {
 namespace {
@@ -30,7 +33,9 @@ Fact job_fact(const workload::Workload& workload, const study::Result& result,
         }
     }
     add_phrase(sizes, result.iterations > 1 ? count_of(result.iterations, "iteration") : "");
-    add_phrase(sizes, std::string(name_of(workload.precision)));
+    // The types of a trace are in its code.
+    const bool narrower = workload.traced && workload.precision == DType::fp64 && !result.uses_fp64;
+    add_phrase(sizes, narrower ? "no fp64 on the GPU" : std::string(name_of(workload.precision)));
     const std::size_t room = fact_width - std::min(fact_width, display_width(" · " + sizes));
     std::string line = shorten(
         workload.name, allowance.is_full() ? Allowance::all : std::max<std::size_t>(room, 16));
@@ -52,11 +57,19 @@ Text side_line(const Interval& seconds, double items, std::string machine, doubl
 
 void add_times(Facts& facts, const Findings& findings, const Allowance& allowance) {
     const study::Result& result = findings.answer.results.front();
-    const std::string sockets =
-        result.cpu->sockets > 1 ? format_count(result.cpu->sockets) + " × " : "";
+    const std::string sockets = result.cpu->sockets > 1 && result.cpu->offer.provider.empty()
+                                    ? format_count(result.cpu->sockets) + " × "
+                                    : "";
     const std::string cpu = sockets + shorten(result.cpu->name, allowance.name_width) + ", " +
                             count_of(result.threads, "thread");
     std::string gpu = shorten(result.gpu->name, allowance.name_width);
+    if (const auto& host = result.gpu->host; host && result.gpu->offer.provider.empty()) {
+        gpu += " in " + shorten(host->name, allowance.name_width);
+    } else if (host) {
+        gpu += fmt::format(" ({}{}{})", shorten(result.gpu->card, allowance.name_width),
+                           result.gpu->card.empty() ? "" : ", ",
+                           count_of(host->total_threads(), "vCPU"));
+    }
     add_phrase(gpu, result.link().name + (result.link().as_given ? " link" : ""));
     facts.items.push_back({"CPU",
                            {side_line(result.cpu_seconds, result.items, cpu, result.workers.cpu,
@@ -66,7 +79,8 @@ void add_times(Facts& facts, const Findings& findings, const Allowance& allowanc
     }
     facts.items.push_back({"GPU",
                            {side_line(result.gpu_seconds, result.items, gpu, result.workers.gpu,
-                                      findings.runtimes.gpu.name)}});
+                                      (result.foreign_library.empty() ? "" : "a port like ") +
+                                          findings.runtimes.gpu.name)}});
     facts.items.push_back({"Speed-up",
                            {strong(speedup_cell(result.speedup).text.plain()) +
                             fmt::format("{} · worth having from {}x · ranges are 80% intervals",
@@ -77,10 +91,14 @@ void add_times(Facts& facts, const Findings& findings, const Allowance& allowanc
 Fact memory_fact(const study::Result& result, const Allowance& allowance) {
     const study::Vram& vram = result.vram;
     Text line(format_bytes(vram.needed_bytes) + " needed", result.fits() ? Tone::plain : Tone::bad);
-    line += " of " + format_bytes(vram.usable_bytes) + " usable";
-    if (result.workers.gpu > 1) {
+    line += " of " + format_bytes(vram.usable_bytes) +
+            (result.cards > 1 ? " usable on each card" : " usable");
+    if (const double cards = result.cards_needed(); cards > 1) {
+        line += ": the memory of " + count_of(cards, "such card");
+    }
+    if (result.workers.gpu > result.cards) {
         line += fmt::format(", after {} for {}", format_bytes(vram.context_bytes),
-                            count_of(result.workers.gpu, "context"));
+                            count_of(std::ceil(result.workers.gpu / result.cards), "context"));
     }
     std::string largest;
     const std::size_t shown = allowance.is_full() ? 5 : 1;
@@ -121,13 +139,43 @@ void add_start_up(Facts& facts, const workload::Workload& workload, const study:
     facts.items.push_back({"Start-up", {line}});
 }
 
-Fact cost_fact(const advice::Cost& cost, const std::string& currency) {
-    std::string line = fmt::format("{} a job on the CPU, {} on the GPU",
-                                   money(cost.cpu.mid, currency), money(cost.gpu.mid, currency));
-    if (cost.paying_speedup) {
-        line += " · the GPU is the cheaper above " + format_speedup(*cost.paying_speedup);
+/// Cost, payback, and the limits on time.
+void add_money(Facts& facts, const workload::Workload& workload, const study::Result& result) {
+    const workload::Budget& budget = workload.decision.budget;
+    const auto add = [&](const char* label, std::initializer_list<std::string> phrases) {
+        Fact fact{label};
+        std::ranges::copy_if(phrases, std::back_inserter(fact.lines),
+                             [](const std::string& phrase) { return !phrase.empty(); });
+        if (!fact.lines.empty()) {
+            facts.items.push_back(std::move(fact));
+        }
+    };
+    add("Deadline", {deadline_phrase(result, budget)});
+    add("Latency", {latency_phrase(result), largest_batch_phrase(result, budget)});
+    const auto economics = study::economics_of(workload, result);
+    if (!economics) {
+        return;
     }
-    return {"Cost", {line}};
+    std::string verdict;
+    if (economics->ratio) {
+        constexpr std::array words{"the GPU is the cheaper", "the CPU is the cheaper",
+                                   "a tie"}; // by Verdict
+        verdict = words.at(static_cast<std::size_t>(economics->cheaper));
+    }
+    if (const std::optional<double>& paying = economics->paying_speedup) {
+        add_phrase(verdict, "break-even at a speed-up of " + format_speedup(*paying), "; ");
+    }
+    std::string cost = cost_phrase(*economics);
+    add_phrase(cost, verdict, " · ");
+    add("Cost", {cost});
+    const auto price = [&](const std::optional<study::Bill>& bill) {
+        return bill && bill->tariff.origin != "price_per_hour"
+                   ? bill->machine + ": " + price_phrase(bill->tariff, economics->currency)
+                   : "";
+    };
+    add("Prices", {price(economics->cpu), price(economics->gpu)});
+    add("Payback", {payback_phrase(*economics, budget)});
+    add("Buying", {buying_phrase(*economics)});
 }
 
 Fact energy_fact(const advice::Energy& energy) {
@@ -221,8 +269,9 @@ Document summary_section(const Findings& findings, const Allowance& allowance) {
     const study::Result& result = findings.answer.results.front();
     Facts times{{job_fact(workload, result, allowance)}};
     add_times(times, findings, allowance);
+    const bool brief = findings.answer.market && !allowance.is_full(); // the ranking needs the room
     if (const std::string measurement = settling_measurement(findings);
-        result.verdict == study::Verdict::too_close && !measurement.empty()) {
+        result.verdict == study::Verdict::too_close && !brief && !measurement.empty()) {
         times.items.push_back({"To settle", {sentence(measurement, Tone::caution)}});
     }
 
@@ -242,16 +291,16 @@ Document summary_section(const Findings& findings, const Allowance& allowance) {
         needs.items.push_back(fallback_fact(*result.fallback));
     }
     add_start_up(needs, workload, result, allowance);
-    if (workload.decision.price_per_hour) {
-        needs.items.push_back(cost_fact(advice::cost_of(result, *workload.decision.price_per_hour),
-                                        workload.decision.currency));
-    }
+    add_money(needs, workload, result);
     if (const auto energy = advice::energy_of(result); energy && allowance.is_full()) {
         needs.items.push_back(energy_fact(*energy));
     }
     Document section;
-    section.add(std::move(times)).add(time_bar(result)).add(std::move(needs));
-    return section;
+    if (brief) {
+        std::ranges::move(needs.items, std::back_inserter(times.items));
+        return section.add(std::move(times));
+    }
+    return section.add(std::move(times)).add(time_bar(result)).add(std::move(needs));
 }
 
 Facts caveats(const Findings& findings, const Allowance& allowance) {

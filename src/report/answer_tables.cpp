@@ -3,6 +3,7 @@
 #include "gpuadvise/report/escape.hpp"
 #include "gpuadvise/report/values.hpp"
 #include "report/answer_sections.hpp"
+#include "report/market.hpp"
 #include "report/parts.hpp"
 
 #include <fmt/core.h>
@@ -49,6 +50,11 @@ Cell short_verdict(const study::Result& result) {
     return Text(words.at(static_cast<std::size_t>(result.verdict)), tone_of(result.verdict));
 }
 
+std::optional<double> gpu_cost(const workload::Workload& workload, const study::Result& result) {
+    const auto economics = study::economics_of(workload, result);
+    return economics && economics->gpu ? std::optional(economics->gpu->cost.mid) : std::nullopt;
+}
+
 Cell ratio_cell(double above, double below) {
     return above > 0 && below > 0 ? format_number(above / below, 2) : "–";
 }
@@ -71,7 +77,18 @@ Document ranking_section(const Findings& findings, const Allowance& allowance) {
     if (results.size() < 2) {
         return {};
     }
-    const std::optional<workload::Prices>& prices = findings.workload.decision.price_per_hour;
+    if (const auto& market = findings.answer.market) {
+        Document section =
+            titled("Machines with a GPU", market_ranking(*market, results, allowance.gpus),
+                   allowance.is_full());
+        return allowance.is_full()
+                   ? section.add(Paragraph{muted("Prices: " + market_sources(*market) + ".")})
+                   : section;
+    }
+    const auto priced = std::ranges::find_if(results, [&](const study::Result& result) {
+        return gpu_cost(findings.workload, result).has_value();
+    });
+    const bool prices = priced != results.end();
     const bool with_remedies = allowance.is_full() && findings.advice.size() == results.size();
     const std::size_t shown = std::min(results.size(), allowance.gpus);
     const Unit time = time_unit(results.front().gpu_seconds.mid);
@@ -82,8 +99,8 @@ Document ranking_section(const Findings& findings, const Allowance& allowance) {
                  number_column("vram", "VRAM used"),
                  {"bound", "Limited by"}}};
     if (prices) {
-        table.columns.push_back(
-            number_column("cost", "Cost a job", findings.workload.decision.currency));
+        table.columns.push_back(number_column(
+            "cost", "Cost a job", study::economics_of(findings.workload, *priced)->currency));
     }
     if (allowance.is_full()) {
         table.columns.push_back(number_column("energy", "Energy at most", "J"));
@@ -102,7 +119,8 @@ Document ranking_section(const Findings& findings, const Allowance& allowance) {
             vram.usable_bytes > 0 ? format_percent(vram.needed_bytes / vram.usable_bytes) : "–",
             std::string(limit_name(result.bound))};
         if (prices) {
-            row.emplace_back(format_number(advice::cost_of(result, *prices).gpu.mid, 2));
+            const std::optional<double> cost = gpu_cost(findings.workload, result);
+            row.emplace_back(cost ? format_number(*cost, 2) : "–");
         }
         if (allowance.is_full()) {
             const std::optional<advice::Energy> energy = advice::energy_of(result);

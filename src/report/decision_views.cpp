@@ -3,6 +3,7 @@
 #include "gpuadvise/advice/check.hpp"
 #include "gpuadvise/report/render.hpp"
 #include "report/record_tables.hpp"
+#include "study/economics.hpp"
 
 #include <fmt/core.h>
 
@@ -123,7 +124,11 @@ Table scenarios_table(const workload::Decision& decision, const advice::Decision
     const bool priced =
         std::ranges::any_of(decided.scenarios, [](const auto& one) { return !one.prices.empty(); });
     if (priced) {
-        add_cost_columns(table, decision.currency);
+        const auto& known =
+            std::ranges::find_if(decided.scenarios, [](auto& one) { return !one.prices.empty(); })
+                ->results.front()
+                .economics;
+        add_cost_columns(table, known ? known->currency : decision.currency);
     }
     table.columns.push_back({"note", "Effort"});
     for (const advice::ScenarioAnswer& scenario : decided.scenarios) {

@@ -4,6 +4,7 @@
 #include "gpuadvise/advice/remedies.hpp"
 #include "gpuadvise/core/format.hpp"
 #include "report/answer_sections.hpp"
+#include "study/economics.hpp"
 
 #include <array>
 
@@ -90,8 +91,8 @@ void add_cost_columns(Table& table, const std::string& currency) {
 void add_cost_cells(std::vector<Cell>& row, const workload::Prices& prices,
                     const study::Result& result) {
     const advice::Cost cost = advice::cost_of(result, prices);
-    row.push_back(Unit{}.cell(cost.cpu));
-    row.push_back(Unit{}.cell(cost.gpu));
+    row.push_back(prices.has_cpu ? Unit{}.cell(cost.cpu) : Cell("–", json::Value()));
+    row.push_back(prices.has_gpu ? Unit{}.cell(cost.gpu) : Cell("–", json::Value()));
 }
 
 Table record_verdict_table(const Record& record) {
@@ -103,16 +104,21 @@ Table record_verdict_table(const Record& record) {
                  number_column("cpu_seconds", "CPU time", unit.name),
                  number_column("gpu_seconds", "GPU time", unit.name),
                  {"bound", "Limited by"}}};
-    const auto& prices = record.workload.decision.price_per_hour;
-    if (prices) {
-        add_cost_columns(table, record.workload.decision.currency);
+    const auto first = study::economics_of(record.workload, results.front());
+    if (first) {
+        add_cost_columns(table, first->currency);
     }
     for (const study::Result& result : results) {
         table.rows.push_back({profile_cell(*result.gpu), verdict_cell(result),
                               ratio_cell(result.speedup), unit.cell(result.cpu_seconds),
                               unit.cell(result.gpu_seconds), record_bound_cell(result)});
-        if (prices) {
-            add_cost_cells(table.rows.back(), *prices, result);
+        if (const auto economics = study::economics_of(record.workload, result);
+            economics && first) {
+            for (const auto* bill :
+                 {economics->stand_in ? nullptr : &economics->cpu, &economics->gpu}) {
+                table.rows.back().push_back(bill != nullptr && *bill ? Unit{}.cell((*bill)->cost)
+                                                                     : Cell("–", json::Value()));
+            }
         }
     }
     return table;
@@ -130,10 +136,15 @@ Table record_hardware_table(const Record& record, bool with_fp64) {
 
     Table table{{{"device", "Device"}}};
     Cell cpu_name = profile_cell(cpu);
-    cpu_name.text += cpu.sockets > 1 ? " (" + format_count(cpu.sockets) + " CPUs)" : " (CPU)";
+    cpu_name.text += cpu.sockets > 1 && cpu.offer.provider.empty()
+                         ? " (" + format_count(cpu.sockets) + " CPUs)"
+                         : " (CPU)";
     table.rows.push_back({cpu_name});
     for (const study::Result& result : record.answer.results) {
-        table.rows.push_back({profile_cell(*result.gpu)});
+        Cell name = profile_cell(*result.gpu);
+        name.text += result.gpu->card.empty() ? "" : ", " + result.gpu->card;
+        name.text += result.gpu->count > 1 ? " (one card)" : "";
+        table.rows.push_back({std::move(name)});
     }
     const auto add = [&](Column column, Cell of_cpu, const auto& of_gpu) {
         table.columns.push_back(std::move(column));

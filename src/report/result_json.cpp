@@ -130,7 +130,8 @@ json::Value job_json(const study::Result& result) {
                                     {"round_trips", result.round_trips},
                                     {"upload_bytes", result.upload_bytes},
                                     {"download_bytes", result.download_bytes},
-                                    {"host_bytes", result.host_bytes}});
+                                    {"host_bytes", result.host_bytes},
+                                    {"cards", result.cards}});
     job.set("workers", part_json(result.workers));
     job.set("batch_size", part_json(result.batch_size));
     job.set("batches", part_json(result.batches));
@@ -176,15 +177,19 @@ json::Value to_json(const study::Result& result) {
     json::Value whole = summary_json(result);
     json::Value vram = vram_json(result.vram);
     vram.set("largest", parts_json(result.vram.largest));
+    vram.set("cards_needed", result.fits() ? json::Value() : json::number(result.cards_needed()));
     whole.set("vram", std::move(vram));
     whole.set("fallback", result.fallback ? part_json(*result.fallback) : json::Value());
     whole.set("items_per_second", throughput_json(result));
     whole.set("breakdown", part_json(result.breakdown));
     whole.set("start_up_seconds", part_json(result.start_up_seconds));
     whole.set("job", job_json(result));
-    whole.set("hardware", json::object({{"cpu", profile_json(*result.cpu, result.cpu->detected)},
-                                        {"gpu", profile_json(*result.gpu, result.gpu->detected)},
-                                        {"link", profile_json(result.link())}}));
+    whole.set(
+        "hardware",
+        json::object({{"cpu", profile_json(*result.cpu, result.cpu->detected)},
+                      {"gpu", profile_json(*result.gpu, result.gpu->detected)},
+                      {"link", profile_json(result.link())},
+                      {"gpu_host", profile_json(result.gpu_host(), result.gpu_host().detected)}}));
     whole.set("stages", parts_json(result.stages));
     whole.set("copies", parts_json(result.copies));
     whole.set("doubts", parts_json(result.doubts));

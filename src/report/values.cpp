@@ -109,7 +109,8 @@ Interval per(double numerator, const Interval& interval) {
 }
 
 Cell Unit::cell(double value, int digits) const {
-    return {format_number(value / size, digits), value};
+    const bool trifle = value > 0 && value < 1e-4 * size && !name.empty(); // it would read "3e-5"
+    return {trifle ? "<0.0001" : format_number(value / size, digits), value};
 }
 
 Cell Unit::cell(const Interval& value) const {

@@ -87,6 +87,12 @@ std::string why_operations_do_not_tell(const Result& result) {
                      phrases::listed({names.begin(), names.end()}));
 }
 
+std::string no_such_machine(const Result& result) {
+    return fmt::format(
+        R"(No machine has both the {} and the {} GPU, which comes with its own processor. Name that one as the "cpu", or another "gpu".)",
+        result.gpu_host().name, result.gpu->name);
+}
+
 } // namespace
 
 void add_alternatives(const workload::Workload& workload, const profiles::Catalog& catalog,
@@ -119,16 +125,16 @@ void add_alternatives(const workload::Workload& workload, const profiles::Catalo
     }
 }
 
-std::string no_such_machine(const Result& result) {
-    return fmt::format(
-        R"(No machine has both the {} and the {} GPU, which comes with its own processor. Name that one as the "cpu", or another "gpu".)",
-        result.cpu->name, result.gpu->name);
-}
-
 std::vector<std::string> leading_warnings(const Result& result) {
     std::vector<std::string> warnings;
     if (result.impossible) {
         warnings.push_back(no_such_machine(result));
+    }
+    if (!result.foreign_library.empty()) {
+        warnings.push_back(fmt::format(
+            "{} is made for NVIDIA cards. The estimate for the {} takes an equally good port to "
+            "its own toolkit for granted.",
+            result.foreign_library, result.gpu->name));
     }
     std::ranges::transform(result.alternatives, std::back_inserter(warnings), &Alternative::text);
     return warnings;

@@ -29,9 +29,6 @@ std::vector<Gap> gaps_of(const workload::Workload& workload, const Result& resul
 void add_alternatives(const workload::Workload& workload, const profiles::Catalog& catalog,
                       std::vector<Result>& results);
 
-/// The warning for a result that is `impossible`.
-std::string no_such_machine(const Result& result);
-
 /// The warnings that stand right under the verdict, since they could overturn it.
 std::vector<std::string> leading_warnings(const Result& result);
 

@@ -32,6 +32,11 @@ Time scaled(const Time& time, double factor) {
     return result;
 }
 
+void add_doubt(Time& time, double down, double up) {
+    const double seconds = time.seconds();
+    time.add(Factor::stated_speedup, {seconds * (down - 1), 0, seconds * (up - 1)});
+}
+
 std::vector<std::size_t> positions_in(const Workload& workload, const Workload& other) {
     std::unordered_map<std::string_view, std::size_t> by_name;
     for (std::size_t stage = 0; stage < workload.stages.size(); ++stage) {

@@ -18,6 +18,8 @@ struct Anchor {
 
 Interval scaled(const Interval& interval, double factor);
 model::Time scaled(const model::Time& time, double factor);
+/// Adds a doubt that has no time of its own: the whole may be from `down` to `up` times as long.
+void add_doubt(model::Time& time, double down, double up);
 
 inline constexpr std::size_t no_namesake = static_cast<std::size_t>(-1);
 /// For each stage of `other`, the position of the stage of that name in `workload`.

@@ -5,16 +5,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace gpuadvise::study {
 namespace {
-
-double needed_bytes(const Setup& setup, const Layout& layout) {
-    constexpr double smallest_allocation = 512;
-    const double one =
-        std::max(smallest_allocation, layout.plan->peak_bytes + library_bytes(setup, *layout.plan));
-    return one * setup.busy_workers(setup.sides.gpu, layout.batch);
-}
 
 /// Empty where the code only works at the file's own batch size.
 std::optional<Layout> layout_at(const Setup& setup, double batch, workload::Pattern pattern) {
@@ -27,36 +21,17 @@ std::optional<Layout> layout_at(const Setup& setup, double batch, workload::Patt
     }
 }
 
-/// The largest batch, up to `most`, that needs no more than `budget`. Memory is close to linear in
-/// the batch size, so interpolation finds it at once; every other step bisects in case it is not.
+/// The largest batch, up to `most`, that needs no more than `budget`.
 std::optional<Layout> largest_batch(const Setup& setup, double most, workload::Pattern pattern,
                                     double budget) {
-    std::optional<Layout> best = layout_at(setup, 1, pattern);
-    std::optional<Layout> largest = layout_at(setup, most, pattern);
-    if (!best || !largest || needed_bytes(setup, *best) > budget) {
-        return std::nullopt;
-    }
-    double too_large = most;
-    double its_bytes = needed_bytes(setup, *largest);
-    if (its_bytes <= budget) {
-        return largest;
-    }
-    constexpr int most_steps = 200;
-    for (int step = 0; step < most_steps && too_large - best->batch > 1; ++step) {
-        const double fits = needed_bytes(setup, *best);
-        const double guess = step % 3 == 2 ? std::sqrt(best->batch * too_large)
-                                           : best->batch + (too_large - best->batch) *
-                                                               (budget - fits) / (its_bytes - fits);
-        const double batch = std::min(std::max(std::floor(guess), best->batch + 1), too_large - 1);
-        std::optional<Layout> tried = layout_at(setup, batch, pattern);
-        if (tried && needed_bytes(setup, *tried) <= budget) {
-            best = std::move(tried);
-        } else {
-            too_large = batch;
-            its_bytes = tried ? needed_bytes(setup, *tried) : its_bytes;
-        }
-    }
-    return best;
+    std::optional<Layout> best;
+    const double found = largest_batch_within(most, budget, [&](double batch) {
+        const std::optional<Layout> tried = layout_at(setup, batch, pattern);
+        const auto bytes = tried ? std::optional(needed_bytes(setup, *tried)) : std::nullopt;
+        best = bytes && *bytes <= budget ? tried : best;
+        return bytes;
+    });
+    return found > 0 ? best : std::nullopt;
 }
 
 /// The smallest arrays stay on the GPU, in up to half of its memory. Gives the largest of them.
@@ -81,7 +56,8 @@ Layout streamed(const Setup& setup, const Layout& asked, double budget) {
             return *batched;
         }
     }
-    const double each = budget / setup.busy_workers(setup.sides.gpu, asked.batch);
+    const double each =
+        budget / setup.on_one_card(setup.busy_workers(setup.sides.gpu, asked.batch));
     plan::Request request = setup.request(setup.sides.gpu, asked.batch);
     request.pattern = pattern;
     request.streamed_above = largest_resident(asked.plan->held, each);
@@ -92,6 +68,56 @@ Layout streamed(const Setup& setup, const Layout& asked, double budget) {
 }
 
 } // namespace
+
+double needed_bytes(const Setup& setup, const Layout& layout) {
+    constexpr double smallest_allocation = 512;
+    const double one =
+        std::max(smallest_allocation, layout.plan->peak_bytes + library_bytes(setup, *layout.plan));
+    return one * setup.on_one_card(setup.busy_workers(setup.sides.gpu, layout.batch));
+}
+
+// Most measures are close to linear in the batch size, so interpolation finds it at once; every
+// third step bisects in case they are not.
+double largest_batch_within(double most, double budget, const BatchMeasure& measure) {
+    std::optional<double> within = measure(1);
+    std::optional<double> beyond = within && *within <= budget ? measure(most) : std::nullopt;
+    if (!within || !beyond) {
+        return 0;
+    }
+    if (*beyond <= budget) {
+        return most;
+    }
+    double best = 1;
+    constexpr int most_steps = 200;
+    for (int step = 0; step < most_steps && most - best > 1; ++step) {
+        const double guess = step % 3 == 2
+                                 ? std::sqrt(best * most)
+                                 : best + (most - best) * (budget - *within) / (*beyond - *within);
+        const double batch = std::min(std::max(std::floor(guess), best + 1), most - 1);
+        if (const std::optional<double> tried = measure(batch); tried && *tried <= budget) {
+            best = batch;
+            within = tried;
+        } else {
+            most = batch;
+            beyond = tried ? tried : beyond;
+        }
+    }
+    return best;
+}
+
+double bytes_on_host(const Setup& setup, const Layout& layout) {
+    std::vector<double> copied(layout.plan->names.size());
+    double stage = 0;
+    model::for_each_step(*layout.plan, [&](const plan::Step& step, const model::Times& /*times*/) {
+        if (step.does != plan::Step::Does::run) {
+            copied[step.index] = std::max(copied[step.index], step.bytes);
+        } else if (const plan::Call& call = layout.plan->calls[step.index]; !call.on_gpu) {
+            stage = std::max(stage, call.array_bytes + call.kernels.peak_bytes);
+        }
+    });
+    return std::max(stage, std::accumulate(copied.begin(), copied.end(), 0.0)) *
+           setup.busy_workers(setup.sides.gpu, layout.batch);
+}
 
 double library_bytes(const Setup& setup, const plan::Plan& plan) {
     return plan.uses_blas ? setup.sides.gpu.runtime->gpu.workspace : 0;
@@ -109,13 +135,13 @@ double memory_for_jobs(const Setup& setup, const profiles::Gpu& gpu) {
     const double usable = profiles::usable_memory(*setup.cpu, gpu);
     const double pool = pool_bytes(setup, gpu);
     // A context lies outside the pool.
-    const double contexts = setup.sides.gpu.workers * gpu.context_memory;
+    const double contexts = setup.on_one_card(setup.sides.gpu.workers) * gpu.context_memory;
     return pool > 0 ? std::min(usable, pool + contexts + gpu.memory_in_use) : usable;
 }
 
 Fit fit_in_memory(const Setup& setup, const Layout& asked, const profiles::Gpu& gpu) {
     Fit fit{asked};
-    fit.vram.context_bytes = setup.sides.gpu.workers * gpu.context_memory;
+    fit.vram.context_bytes = setup.on_one_card(setup.sides.gpu.workers) * gpu.context_memory;
     fit.vram.usable_bytes =
         std::max(0.0, memory_for_jobs(setup, gpu) - gpu.memory_in_use - fit.vram.context_bytes);
     fit.vram.needed_bytes = needed_bytes(setup, asked);

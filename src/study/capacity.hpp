@@ -3,6 +3,8 @@
 #include "gpuadvise/study/answer.hpp"
 #include "study/version.hpp"
 
+#include <functional>
+
 namespace gpuadvise::study {
 
 /// How a job is made to fit a GPU's memory.
@@ -15,6 +17,16 @@ struct Fit {
 
 /// `asked` is the layout at the file's own batch size.
 Fit fit_in_memory(const Setup& setup, const Layout& asked, const profiles::Gpu& gpu);
+
+/// On the busiest card.
+double needed_bytes(const Setup& setup, const Layout& layout);
+/// What the GPU version keeps in host memory: all that it copies, or its largest host stage.
+double bytes_on_host(const Setup& setup, const Layout& layout);
+
+/// Of a batch of the given size; empty where the code does not work at that size.
+using BatchMeasure = std::function<std::optional<double>(double batch)>;
+/// The largest batch, up to `most`, whose measure is within `budget`; or 0.
+double largest_batch_within(double most, double budget, const BatchMeasure& measure);
 
 /// What a library keeps for itself in one worker, beside the plan's own peak.
 double library_bytes(const Setup& setup, const plan::Plan& plan);

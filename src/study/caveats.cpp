@@ -227,9 +227,7 @@ void add_caveats(const Evaluation& evaluation, Result& result) {
     if (!result.cannot_tell.empty()) {
         result.warnings.push_back(result.cannot_tell);
     }
-    if (result.impossible) {
-        result.warnings.push_back(no_such_machine(result));
-    }
+    std::ranges::move(leading_warnings(result), std::back_inserter(result.warnings));
     assume_speedups(evaluation, result.assumptions);
     add_evidence(evaluation.cpu.setup.workload, result);
     assume_work(evaluation, result);

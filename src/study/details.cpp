@@ -45,7 +45,8 @@ std::vector<StageSide> stage_sides(const Version& version) {
             const double device = cost.device.seconds();
             StageSide& side = sides[version.plan().calls[step.index].stage];
             side.runs += times.in_job;
-            side.seconds += std::max(times.by_worker * cost.occupied(), times.in_job * device) +
+            side.seconds += std::max(times.by_worker * cost.occupied(),
+                                     times.in_job * device / version.setup.cards) +
                             times.by_worker * cost.io.seconds();
             side.run_seconds += times.in_job * (cost.occupied() + cost.io.seconds());
         }
@@ -118,6 +119,9 @@ std::string_view stage_resting_on(const Version& version, const std::vector<Stag
             const Interval& share = time->shares()[static_cast<std::size_t>(factor)];
             width += (share.high - share.low) * sides[stage].runs;
         }
+        if (version.gpu != nullptr && version.setup.workload.stages[stage].on_host) {
+            width = 0; // no GPU could time it
+        }
         if (width > most) {
             most = width;
             best = stage;
@@ -172,10 +176,15 @@ std::vector<Doubt> doubts_of(const Evaluation& evaluation, const Result& result,
         const bool in_downloads = factor == Factor::page_faults &&
                                   result.gpu_time.shares()[index].mid * result.speedup.mid >
                                       result.cpu_time.shares()[index].mid;
+        const bool untimed = factor == Factor::stated_speedup &&
+                             (result.gpu->host || result.gpu->slice || result.cards > 1) &&
+                             std::ranges::none_of(result.stages, &StageResult::assumed);
         doubts.push_back(
-            {factor, std::string(removers[index].name), shares[index],
-             fmt::format(fmt::runtime(in_downloads ? run_bench : removers[index].measurement),
-                         stage)});
+            {factor, untimed ? "the GPU's machine" : std::string(removers[index].name),
+             shares[index],
+             fmt::format(
+                 fmt::runtime(in_downloads || untimed ? run_bench : removers[index].measurement),
+                 stage)});
     }
     // One measurement may remove several doubts, so they are ranked by what it removes in all.
     const auto removed = [&, all = doubts](const Doubt& doubt) {
@@ -193,7 +202,7 @@ std::vector<Doubt> doubts_of(const Evaluation& evaluation, const Result& result,
 } // namespace
 
 void add_details(const Evaluation& evaluation, Result& result) {
-    const Setup& setup = evaluation.cpu.setup;
+    const Setup& setup = evaluation.gpu.setup;
     const workload::BySide<std::vector<StageSide>> sides{stage_sides(evaluation.cpu),
                                                          stage_sides(evaluation.gpu)};
     for (std::size_t stage = 0; stage < sides.cpu.size(); ++stage) {

@@ -3,6 +3,9 @@
 #include "gpuadvise/core/error.hpp"
 #include "study/details.hpp"
 #include "study/findings.hpp"
+#include "study/latency.hpp"
+#include "study/market.hpp"
+#include "study/memo.hpp"
 #include "study/sample.hpp"
 #include "workload/change.hpp"
 
@@ -72,63 +75,62 @@ bool is_refused(const plan::Plan& plan) {
     });
 }
 
-/// The ceiling of infinitely fast kernels: each still has to be launched.
-void make_instant(Version& gpu) {
-    for (std::size_t call = 0; call < gpu.calls.size(); ++call) {
-        if (gpu.plan().calls[call].on_gpu) {
-            model::CallCost& cost = gpu.calls[call];
-            const model::Time dispatch = cost.host;
-            cost.replace_device({});
-            cost.replace_host(dispatch);
-        }
-    }
-}
-
 /// The CPU version, priced once for every GPU that it is set against.
 class CpuBaseline {
 public:
-    CpuBaseline(const Setup& setup, const profiles::Catalog& catalog, const Options& options)
-        : setup_(setup), options_(options),
-          cpu_(setup, make_layout(setup, setup.request(setup.sides.cpu, setup.sides.cpu.batch)),
-               nullptr, sheet_for(cpu_lines_)),
-          stated_(cpu_, catalog), measured_(setup, catalog),
-          asked_(make_layout(setup, setup.request(setup.sides.gpu, setup.sides.gpu.batch))),
-          cpu_time_(anchored_cpu_time()), cpu_sample_(cpu_time_),
-          cpu_seconds_(cpu_sample_.interval()) {}
+    CpuBaseline(Job& job, const Options& options)
+        : job_(job), options_(options), named_(job, {}, sheet_for(cpu_lines_)),
+          needs_fp64_(named_.layout(true).plan->uses_fp64), cpu_sample_(named_.cpu_time),
+          cpu_seconds_(cpu_sample_.interval()) {
+        if (wants_details() && named_.setup.items > 0) {
+            cpu_latency_ = latency_of(job, named_, named_, nullptr, named_.cpu.layout.batch);
+        }
+    }
 
-    [[nodiscard]] bool needs_fp64() const { return asked_.plan->uses_fp64; }
+    [[nodiscard]] const Station& station() const { return named_; }
+    [[nodiscard]] bool needs_fp64() const { return needs_fp64_; }
+    [[nodiscard]] bool wants_details() const { return options_.details || options_.explain; }
 
     [[nodiscard]] Result against(const GpuPointer& card) const {
-        const Fit fit = fit_in_memory(setup_, asked_, *card);
-        std::vector<model::Sheet::Line> lines = cpu_lines_;
-        Version gpu(setup_, fit.layout, card.get(), sheet_for(lines));
-        stated_.adjust_gpu(gpu, cpu_);
-        measured_.adjust_stages(gpu);
-        if (options_.instant_kernels) {
-            make_instant(gpu);
+        std::optional<Station> own;
+        if (const Seat seat = seat_of(*card); !seat.is_usual()) {
+            try {
+                static_cast<void>(own.emplace(job_, seat).layout(true));
+            } catch (const InputError&) { // the code works only at the file's own batch size
+                own.emplace(job_, Seat{seat.cpu});
+            }
         }
-        model::JobCost total = gpu.total(options_.free_transfers);
-        measured_.adjust_total(gpu, total);
+        const Station& host = own ? *own : named_;
+        const Layout& asked = host.layout(true);
+        const Fit fit = fit_in_memory(host.setup, asked, *card);
+        std::vector<model::Sheet::Line> lines = cpu_lines_;
+        Version gpu(host.setup, fit.layout, card.get(), sheet_for(lines));
+        const model::JobCost total = host.total_of_gpu(gpu, named_, options_);
 
-        Result result{.cpu = setup_.cpu, .gpu = card};
-        result.impossible = !profiles::can_pair(*setup_.cpu, *card);
+        Result result{.cpu = named_.setup.cpu, .gpu = card};
+        result.impossible =
+            card->offer.provider.empty() && !profiles::can_pair(*host.setup.cpu, *card);
         add_times(total, fit, result);
         add_counts(total, gpu, result);
-        const Workload& workload = setup_.workload;
+        const Workload& workload = job_.workload;
         const bool guesses = std::ranges::any_of(
             workload.stages, [&](const auto& stage) { return is_guessed(workload, stage); });
-        const Evaluation evaluation{cpu_, gpu, stated_, measured_,
-                                    fit.exceeded ? *asked_.plan : gpu.plan()};
-        if (options_.details || options_.explain || guesses || is_refused(gpu.plan())) {
+        const Evaluation evaluation{named_.cpu, gpu, named_.stated, named_.measured,
+                                    fit.exceeded ? *asked.plan : gpu.plan()};
+        if (wants_details() || guesses || is_refused(gpu.plan())) {
             add_details(evaluation, result);
             withhold_if_unsupported(workload, result);
         }
-        if (options_.details || options_.explain) {
+        if (cpu_latency_ && result.fits() && result.cannot_tell.empty()) {
+            result.latency = {*cpu_latency_,
+                              latency_of(job_, host, named_, card.get(), gpu.layout.batch)};
+        }
+        if (wants_details()) {
             add_caveats(evaluation, result);
-            if (options_.explain) {
-                add_lines(evaluation, result);
-                add_working(evaluation, std::move(lines), result);
-            }
+        }
+        if (options_.explain) {
+            add_lines(evaluation, result);
+            add_working(evaluation, std::move(lines), result);
         }
         return result;
     }
@@ -138,17 +140,9 @@ private:
         return options_.explain ? model::Sheet(lines) : model::Sheet();
     }
 
-    model::Time anchored_cpu_time() {
-        stated_.adjust_cpu(cpu_);
-        measured_.adjust_stages(cpu_);
-        model::JobCost total = cpu_.total(false);
-        measured_.adjust_total(cpu_, total);
-        return total.time;
-    }
-
     void add_times(const model::JobCost& total, const Fit& fit, Result& result) const {
         const Sample sample(total.time);
-        result.cpu_time = cpu_time_;
+        result.cpu_time = named_.cpu_time;
         result.gpu_time = total.time;
         result.cpu_seconds = cpu_seconds_;
         result.gpu_seconds = sample.interval();
@@ -156,64 +150,73 @@ private:
         constexpr double longest = 1e200;
         if (!(result.cpu_seconds.high < longest && result.gpu_seconds.high < longest &&
               std::isfinite(result.speedup.high) && fit.vram.needed_bytes < longest)) {
-            throw InputError(place_of_file(setup_.workload),
+            throw InputError(place_of_file(job_.workload),
                              "the job is beyond the limit of 1e200 seconds",
                              "check its sizes, its counts and the hardware's figures");
         }
-        result.verdict = verdict_for(result.speedup, setup_.workload.min_speedup, !fit.exceeded);
+        result.verdict = verdict_for(result.speedup, job_.workload.min_speedup, !fit.exceeded);
         result.breakdown = total.breakdown;
         result.bound = bound_of(total.breakdown);
         result.vram = fit.vram;
         result.batch_capped = fit.capped;
         if (fit.exceeded) {
             result.fallback = {fit.layout.pieces > 1 ? fit.layout.pieces
-                                                     : setup_.batches(fit.layout.batch),
+                                                     : named_.setup.batches(fit.layout.batch),
                                result.gpu_seconds, result.cpu_seconds,
                                result.gpu_seconds.mid < result.cpu_seconds.mid};
         }
     }
 
     void add_counts(const model::JobCost& total, const Version& gpu, Result& result) const {
-        result.threads = setup_.threads;
-        const profiles::CpuLibrary& library = setup_.sides.cpu.runtime->cpu;
+        const Version& cpu = named_.cpu;
+        const Setup& setup = named_.setup;
+        result.threads = setup.threads;
+        const profiles::CpuLibrary& library = setup.sides.cpu.runtime->cpu;
         result.serial_library = library.grain == 0 && library.thread_work == 0;
-        result.workers = {setup_.sides.cpu.workers, setup_.sides.gpu.workers};
-        result.iterations = cpu_.plan().iterations;
-        result.items = setup_.items;
-        result.batch_size = {cpu_.layout.batch, gpu.layout.batch};
-        result.batches = {setup_.batches(cpu_.layout.batch), setup_.batches(gpu.layout.batch)};
+        result.workers = {cpu.side.workers, gpu.side.workers};
+        const profiles::GpuLibrary& ported = gpu.side.runtime->on(*gpu.setup.cpu, gpu.gpu).gpu;
+        result.thin_evidence = ported.timed.has_value();
+        result.foreign_library =
+            result.thin_evidence && ported.traits.needs_cuda ? ported.name : "";
+        result.cards = gpu.setup.cards;
+        result.iterations = cpu.plan().iterations;
+        result.items = setup.items;
+        result.batch_size = {cpu.layout.batch, gpu.layout.batch};
+        result.batches = {setup.batches(cpu.layout.batch), setup.batches(gpu.layout.batch)};
         result.uses_fp64 = needs_fp64();
         result.launches = std::round(total.launches);
         result.round_trips = total.round_trips;
         result.upload_bytes = total.upload_bytes;
         result.download_bytes = total.download_bytes;
-        result.host_bytes =
-            cpu_.plan().peak_bytes * setup_.busy_workers(setup_.sides.cpu, cpu_.layout.batch);
-        result.start_up_seconds = {cpu_.start_up_seconds(), gpu.start_up_seconds()};
+        result.host_bytes = named_.cpu_bytes();
+        result.gpu_host_bytes = gpu.gpu->host ? bytes_on_host(gpu.setup, gpu.layout) : 0;
+        result.start_up_seconds = {cpu.start_up_seconds(), gpu.start_up_seconds()};
     }
 
-    const Setup& setup_;
+    Job& job_;
     const Options& options_;
     std::vector<model::Sheet::Line> cpu_lines_;
-    Version cpu_;
-    StatedTimes stated_;
-    MeasuredRun measured_;
-    Layout asked_;
-    model::Time cpu_time_;
+    Station named_;
+    bool needs_fp64_;
     Sample cpu_sample_;
     Interval cpu_seconds_;
+    std::optional<Latency> cpu_latency_;
 };
 
 Answer ranked_results(const Workload& workload, const profiles::Catalog& catalog,
                       const Options& options) {
-    const Setup setup(workload, catalog, options.memo);
     const std::vector<GpuPointer> gpus =
         options.gpus.empty() ? gpus_of(workload, catalog) : options.gpus;
     require_one_gpu(workload, gpus.size());
     require_within_limits(workload, gpus.size());
-    const CpuBaseline baseline(setup, catalog, options);
+    std::optional<Memo> memo; // many hosts share the job as it was timed
+    if (options.memo == nullptr && gpus.size() > 1 && gpus.front()->host) {
+        memo.emplace(workload);
+    }
+    Job job(memo ? memo->base() : workload, catalog, memo ? &*memo : options.memo);
+    const CpuBaseline baseline(job, options);
 
-    Answer answer{.warnings = setup.warnings};
+    Answer answer{.warnings = baseline.station().setup.warnings};
     answer.results.reserve(gpus.size());
     std::vector<std::string_view> skipped;
     for (const GpuPointer& gpu : gpus) {
@@ -237,6 +240,9 @@ Answer ranked_results(const Workload& workload, const profiles::Catalog& catalog
         answer.warnings.push_back(fmt::format("Skipped: the {} no fp64 rate.", names));
     }
     std::stable_sort(answer.results.begin(), answer.results.end(), ranks_before);
+    if (options.memo == nullptr) { // a search is only after time
+        add_prices(job, baseline.station(), baseline.wants_details(), options.gpus.empty(), answer);
+    }
     return answer;
 }
 

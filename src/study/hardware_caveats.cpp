@@ -31,6 +31,9 @@ void assume_machine(const Evaluation& evaluation, Result& result) {
     const workload::Workload& workload = evaluation.cpu.setup.workload;
     assume_defaults(*result.cpu, result.assumptions);
     assume_defaults(*result.gpu, result.assumptions);
+    if (result.gpu_host().id != result.cpu->id) {
+        assume_defaults(result.gpu_host(), result.assumptions);
+    }
     if (result.upload_bytes + result.download_bytes > 0 && !result.link().as_given) {
         result.assumptions.push_back(fmt::format("{} copies over {}",
                                                  workload.transfer.pinned ? "pinned" : "pageable",
@@ -84,10 +87,10 @@ void warn_of_shared_memory(Result& result) {
     const profiles::Gpu& gpu = *result.gpu;
     if (!profiles::shares_memory(gpu) || same_keyword(gpu.vendor, "nvidia") ||
         profiles::is_given(gpu, "memory") ||
-        (profiles::is_given(*result.cpu, "memory") && profiles::can_pair(*result.cpu, gpu))) {
+        (profiles::is_given(result.gpu_host(), "memory") && !result.impossible)) {
         return;
     }
-    const double usable = profiles::usable_memory(*result.cpu, gpu);
+    const double usable = profiles::usable_memory(result.gpu_host(), gpu);
     const std::string assumed = fmt::format(
         "{:.0f} GB of memory in the machine, of which the {} may use {}",
         usable * gpu.memory / gpu.usable_memory / 0x1p30, gpu.name, format_bytes(usable));
@@ -103,9 +106,9 @@ void warn_of_shared_memory(Result& result) {
 void warn_of_pool(const Setup& setup, Result& result) {
     const double pool = pool_bytes(setup, *result.gpu);
     const std::string& library = setup.sides.gpu.runtime->gpu.name;
-    const double workers = setup.sides.gpu.workers;
+    const double workers = setup.on_one_card(setup.sides.gpu.workers);
     const std::string share = fmt::format("{:.0f}%", 100 * pool / result.gpu->memory);
-    const double without_pool = profiles::usable_memory(*result.cpu, *result.gpu) -
+    const double without_pool = profiles::usable_memory(result.gpu_host(), *result.gpu) -
                                 result.gpu->memory_in_use - result.vram.context_bytes;
     if (pool > 0 && workers > 1) {
         result.warnings.push_back(
@@ -136,15 +139,9 @@ void warn_of_idle_threads(const Evaluation& evaluation, Result& result) {
 
 void warn_of_platform(const Evaluation& evaluation, Result& result) {
     const profiles::GpuLibrary& library =
-        evaluation.gpu.side.runtime->on(*result.cpu, result.gpu.get()).gpu;
+        evaluation.gpu.side.runtime->on(result.gpu_host(), result.gpu.get()).gpu;
     if (!library.timed) {
         return;
-    }
-    if (library.traits.needs_cuda) {
-        result.warnings.push_back(fmt::format(
-            "{} is made for NVIDIA cards. The estimate for the {} takes an equally good port to "
-            "its own toolkit for granted.",
-            library.name, result.gpu->name));
     }
     std::vector<std::string_view> untimed;
     for (const plan::Kind kind : kinds_in(evaluation.gpu, true)) {
@@ -167,12 +164,46 @@ void warn_of_platform(const Evaluation& evaluation, Result& result) {
     }
 }
 
+void warn_of_cards(const Setup& setup, Result& result) {
+    const profiles::Gpu& gpu = *result.gpu;
+    if (gpu.count > 1 && result.items <= 0) {
+        result.warnings.push_back(fmt::format(
+            R"(The job uses one of the {} cards, as its steps depend on each other. Only independent "items" are spread{}.)",
+            format_count(gpu.count),
+            result.fits() ? "" : ", and a job that is divided by hand is not modelled"));
+    } else if (result.cards < gpu.count) {
+        result.warnings.push_back(fmt::format(
+            "The job uses {} of the {} cards, as each needs {}.", format_count(result.cards),
+            format_count(gpu.count),
+            result.cards < setup.cpu->total_threads()
+                ? R"(a batch of its own. Set a smaller "batch_size", and name `batch` in the shapes)"
+                : "a thread of the host"));
+    }
+    if (result.cards > 1 || gpu.slice) {
+        result.warnings.push_back(
+            fmt::format("No timing of {} is behind this estimate, so its interval is wider.",
+                        gpu.slice ? "a slice of a card" : "several cards in one host"));
+    }
+    if (result.gpu_host_bytes > result.gpu_host().memory) {
+        result.warnings.push_back(fmt::format(
+            "The GPU version needs {} of host memory, and its host has {}. Paging is not modelled.",
+            format_bytes(result.gpu_host_bytes), format_bytes(result.gpu_host().memory)));
+    }
+    if (const double workers = setup.workload.workers.gpu.value(setup.workload.params);
+        workers > result.workers.gpu) {
+        result.warnings.push_back(fmt::format(
+            "The GPU's host has threads for only {} of the {} workers, so that many are used.",
+            format_count(result.workers.gpu), format_count(workers)));
+    }
+}
+
 } // namespace
 
 void add_hardware_caveats(const Evaluation& evaluation, Result& result) {
-    const Setup& setup = evaluation.cpu.setup;
+    const Setup& setup = evaluation.gpu.setup;
     assume_machine(evaluation, result);
     warn_of_names(setup.workload, result);
+    warn_of_cards(setup, result);
     warn_of_shared_memory(result);
     warn_of_pool(setup, result);
     warn_of_idle_threads(evaluation, result);

@@ -79,6 +79,16 @@ Interval Sample::over(const Sample& denominator) const {
     return quantiles(ratios, mid_ / denominator.mid_);
 }
 
+Interval Sample::minus(const Sample& other) const {
+    Draws differences{};
+    for (std::size_t i = 0; i < draw_count; ++i) {
+        differences[i] = mid_ * relative_[i] - other.mid_ * other.relative_[i];
+    }
+    std::ranges::sort(differences);
+    const double mid = mid_ - other.mid_;
+    return {std::min(mid, differences[low_draw]), mid, std::max(mid, differences[high_draw])};
+}
+
 Interval interval_of(const model::Time& time) {
     return Sample(time).interval();
 }

@@ -84,10 +84,13 @@ MeasuredRun::MeasuredRun(const Setup& setup, const profiles::Catalog& catalog) :
     Version cpu = plain_version(as_run, nullptr);
     const StatedTimes stated(cpu, catalog);
     stated.adjust_cpu(cpu);
+    std::optional<Setup> on_card;
     std::optional<Version> gpu;
     if (measurement.gpu_seconds) {
         gpu_ = gpus_of(as_run.workload, catalog).front();
-        stated.adjust_gpu(gpu.emplace(plain_version(as_run, gpu_.get())), cpu);
+        on_card.emplace(as_run.workload, catalog, nullptr, seat_of(*gpu_));
+        StatedTimes(plain_version(*on_card, nullptr), catalog)
+            .adjust_gpu(gpu.emplace(plain_version(*on_card, gpu_.get())), cpu, stated);
     }
     if (measurement.cpu_seconds) {
         errors_.cpu = measurement.cpu_seconds->mid / cpu.total(false).time.seconds();
@@ -102,12 +105,13 @@ MeasuredRun::MeasuredRun(const Setup& setup, const profiles::Catalog& catalog) :
             scale_call(version->calls[call], planned.on_gpu ? 1 : scales[planned.stage]);
         }
     }
-    const bool same_cpu = as_run.cpu->id == setup.cpu->id;
     if (measurement.cpu_seconds) {
-        cpu_job_ = measured_anchor(*measurement.cpu_seconds, cpu, same_cpu);
+        cpu_job_ = measured_anchor(*measurement.cpu_seconds, cpu, as_run.cpu->id == setup.cpu->id);
     }
     if (gpu && measurement.gpu_seconds) {
-        gpu_job_ = measured_anchor(*measurement.gpu_seconds, *gpu, same_cpu);
+        gpu_job_ =
+            measured_anchor(*measurement.gpu_seconds, *gpu,
+                            gpu->setup.cpu->id == setup.cpu->id && gpu->setup.cards == setup.cards);
     }
 }
 
@@ -129,6 +133,10 @@ std::vector<double> MeasuredRun::read_stages(const workload::Measurement& measur
         }
     }
     return scales;
+}
+
+bool MeasuredRun::anchors_gpu_on(const Version& version) const {
+    return gpu_job_ && gpu_job_->same_machine && version.gpu->id == gpu_->id;
 }
 
 void MeasuredRun::adjust_stages(Version& version) const {

@@ -14,6 +14,8 @@ public:
     MeasuredRun(const Setup& setup, const profiles::Catalog& catalog);
 
     /// Scales the stages that run on the host. Stated times are already applied.
+    /// Whether the GPU version was timed on this very machine.
+    [[nodiscard]] bool anchors_gpu_on(const Version& version) const;
     void adjust_stages(Version& version) const;
     void adjust_total(const Version& version, model::JobCost& total) const;
     [[nodiscard]] bool anchors_cpu() const { return cpu_job_.has_value(); }

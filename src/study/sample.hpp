@@ -11,6 +11,8 @@ public:
 
     [[nodiscard]] Interval interval() const;
     [[nodiscard]] Interval over(const Sample& denominator) const;
+    /// The difference, which may be negative.
+    [[nodiscard]] Interval minus(const Sample& other) const;
 
 private:
     double mid_;

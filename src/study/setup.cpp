@@ -3,6 +3,7 @@
 #include "gpuadvise/core/error.hpp"
 #include "gpuadvise/core/format.hpp"
 #include "study/memo.hpp"
+#include "workload/batching.hpp"
 
 #include <fmt/core.h>
 
@@ -84,13 +85,16 @@ Side side_of(const Workload& workload, const profiles::Catalog& catalog, bool gp
 
 } // namespace
 
-Setup::Setup(const Workload& source, const profiles::Catalog& catalog, Memo* shared)
+Setup::Setup(const Workload& source, const profiles::Catalog& catalog, Memo* shared,
+             const Seat& seat)
     : workload(source), symbols(source),
-      cpu(source.cpu ? catalog.cpu(*source.cpu) : catalog.cpu(json::string("local"))),
+      cpu(seat.cpu ? seat.cpu
+                   : (source.cpu ? catalog.cpu(*source.cpu) : catalog.cpu(json::string("local")))),
       threads(cpu->total_threads()), items(items_of(source)), sides{side_of(source, catalog, false),
                                                                     side_of(source, catalog, true)},
-      memo(shared), lowered_(shared != nullptr ? shared->graphs_for(source, symbols)
-                                               : std::span<plan::KeptGraphs>()) {
+      memo(shared), moved(!seat.is_usual()),
+      lowered_(shared != nullptr ? shared->graphs_for(source, symbols)
+                                 : std::span<plan::KeptGraphs>()) {
     if (lowered_.empty()) {
         own_graphs_.resize(source.stages.size());
         lowered_ = own_graphs_;
@@ -105,6 +109,9 @@ Setup::Setup(const Workload& source, const profiles::Catalog& catalog, Memo* sha
         }
         threads = std::min(threads, asked);
     }
+    if (moved) {
+        take_seat(seat);
+    }
     for (const Side* side : {&sides.cpu, &sides.gpu}) {
         if (side->workers > threads) {
             throw InputError(on_side(workload.workers, side->gpu_version).place,
@@ -116,6 +123,30 @@ Setup::Setup(const Workload& source, const profiles::Catalog& catalog, Memo* sha
     for (const workload::Stage& stage : workload.stages) {
         storages.push_back(stage.io ? catalog.storage(stage.io->source) : nullptr);
     }
+}
+
+// Each card is driven by a worker of its own. Only independent batches are spread, and a job that
+// leaves their size open is cut into one for each.
+void Setup::take_seat(const Seat& seat) {
+    for (Side* side : {&sides.cpu, &sides.gpu}) {
+        side->workers = std::min(threads, seat.workers > 0 ? seat.workers : side->workers);
+    }
+    const double driven = std::min(seat.cards, cpu->total_threads());
+    if (driven <= 1 || items <= 0) {
+        return;
+    }
+    Side& side = sides.gpu;
+    if ((!workload.batch_size || workload.batch_size->gpu.key == "items") &&
+        !workload::code_ignores_batch(workload)) {
+        side.batch = std::ceil(items / std::max(driven, side.workers));
+    }
+    cards = std::min(driven, batches(side.batch));
+    side.workers = std::max(side.workers, cards);
+    threads = std::max(threads, side.workers);
+}
+
+double Setup::on_one_card(double workers) const {
+    return std::ceil(workers / cards);
 }
 
 double Setup::batches(double batch) const {

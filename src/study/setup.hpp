@@ -24,10 +24,23 @@ struct Side {
     std::vector<profiles::Traits> traits; ///< by stage
 };
 
+/// Where the job runs, as far as that is not where the workload says.
+struct Seat {
+    std::shared_ptr<const profiles::Cpu> cpu;
+    double cards = 1;
+    double workers = 0; ///< of both versions; 0 for the workload's own
+
+    [[nodiscard]] bool is_usual() const { return !cpu && cards == 1 && workers == 0; }
+};
+
+inline Seat seat_of(const profiles::Gpu& gpu) {
+    return {gpu.host, gpu.count};
+}
+
 /// A workload with its profiles looked up and its counts evaluated. Throws InputError.
 struct Setup {
     Setup(const workload::Workload& source, const profiles::Catalog& catalog,
-          Memo* shared = nullptr);
+          Memo* shared = nullptr, const Seat& seat = {});
     Setup(const Setup&) = delete;
     Setup& operator=(const Setup&) = delete;
 
@@ -36,6 +49,8 @@ struct Setup {
     [[nodiscard]] double batches(double batch) const;
     /// Workers beyond the number of batches have nothing to do.
     [[nodiscard]] double busy_workers(const Side& side, double batch) const;
+    /// Of so many workers of the GPU version, those on the busiest card.
+    [[nodiscard]] double on_one_card(double workers) const;
 
     const workload::Workload& workload;
     plan::Symbols symbols;
@@ -47,8 +62,12 @@ struct Setup {
     std::vector<std::shared_ptr<const profiles::Storage>> storages; ///< by stage; null without `io`
     std::vector<std::string> warnings;
     Memo* memo;
+    double cards = 1; ///< that have work
+    bool moved;       ///< to another seat than the workload's
 
 private:
+    void take_seat(const Seat& seat);
+
     std::vector<plan::KeptGraphs> own_graphs_;
     std::span<plan::KeptGraphs> lowered_; ///< shared by the plans of both sides
 };

@@ -14,12 +14,6 @@ using model::Time;
 using workload::Stage;
 using workload::Workload;
 
-/// Adds a doubt that has no time of its own: the whole may be from `down` to `up` times as long.
-void add_doubt(Time& time, double down, double up) {
-    const double seconds = time.seconds();
-    time.add(Factor::stated_speedup, {seconds * (down - 1), 0, seconds * (up - 1)});
-}
-
 bool states_times(const Workload& workload) {
     return workload.cpu_time || workload.kernel_speedup ||
            std::any_of(workload.stages.begin(), workload.stages.end(), [](const Stage& stage) {
@@ -152,8 +146,8 @@ StatedTimes::StatedTimes(const Version& cpu, const profiles::Catalog& catalog) :
                               : nullptr;
     if (kept != nullptr) {
         read_cpu_times(*kept, cpu);
-    } else if (workload.as_timed) {
-        const Setup timed(*workload.as_timed, catalog);
+    } else if (workload.as_timed || setup_.moved) {
+        const Setup timed(workload.as_timed ? *workload.as_timed : workload, catalog);
         read_cpu_times(plain_version(timed, nullptr), cpu);
     } else {
         read_cpu_times(cpu, cpu);
@@ -214,8 +208,8 @@ void StatedTimes::read_gpu_times(const Workload& timed, const profiles::Catalog&
     for (Stage& stage : offloaded.stages) {
         stage.on_host = stage.on_host && !stage.gpu_time;
     }
-    const Setup setup(offloaded, catalog);
     timed_gpu_ = gpus_of(timed, catalog).front();
+    const Setup setup(offloaded, catalog, nullptr, seat_of(*timed_gpu_));
     const Version gpu = plain_version(setup, timed_gpu_.get());
     const std::vector<std::size_t> positions = positions_in(setup_.workload, timed);
     for (std::size_t stage = 0; stage < positions.size(); ++stage) {
@@ -254,6 +248,10 @@ Time StatedTimes::host_time(const Version& version, std::size_t call) const {
         time = known.cpu->carried_to(time, Factor::stated_cpu_time);
     }
     time.add(python_time(version, call));
+    if (const double spread = spread_of_extrapolation(setup_.workload);
+        stage.on_host && spread > 1) {
+        add_doubt(time, 1 / spread, spread); // in both versions, so that it cancels in their ratio
+    }
     return time;
 }
 
@@ -263,7 +261,8 @@ void StatedTimes::adjust_cpu(Version& cpu) const {
     }
 }
 
-void StatedTimes::adjust_gpu_call(Version& gpu, std::size_t call, const Version& cpu) const {
+void StatedTimes::adjust_gpu_call(Version& gpu, std::size_t call, const Version& cpu,
+                                  const StatedTimes& of_cpu) const {
     const plan::Call& planned = gpu.plan().calls[call];
     const Stage& stage = setup_.workload.stages[planned.stage];
     const OfStage& known = stages_[planned.stage];
@@ -297,7 +296,8 @@ void StatedTimes::adjust_gpu_call(Version& gpu, std::size_t call, const Version&
                                   Factor::stated_gpu_time));
         }
     } else if (is_opaque(stage)) {
-        const double guess = known.cpu_slowdown * gpu.gpu->achieved_bandwidth / timed_memory_rate_;
+        const double guess = of_cpu.stages_[planned.stage].cpu_slowdown *
+                             gpu.gpu->achieved_bandwidth / timed_memory_rate_;
         const double spread = gpu.side.runtime->common.guess_spread;
         cost.replace_device(cpu_time_over({guess / spread, guess, guess * spread}));
     } else {
@@ -315,10 +315,11 @@ void StatedTimes::adjust_gpu_call(Version& gpu, std::size_t call, const Version&
     }
 }
 
-void StatedTimes::adjust_gpu(Version& gpu, const Version& cpu) const {
+void StatedTimes::adjust_gpu(Version& gpu, const Version& cpu, const StatedTimes& of_cpu) const {
     for (std::size_t call = 0; call < gpu.calls.size() && !stages_.empty(); ++call) {
-        adjust_gpu_call(gpu, call, cpu);
-        if (const double spread = spread_of_extrapolation(setup_.workload); spread > 1) {
+        adjust_gpu_call(gpu, call, cpu, of_cpu);
+        if (const double spread = spread_of_extrapolation(setup_.workload);
+            spread > 1 && gpu.plan().calls[call].on_gpu) {
             add_doubt(gpu.calls[call].host, 1 / spread, spread);
             add_doubt(gpu.calls[call].device, 1 / spread, spread);
         }

@@ -13,8 +13,8 @@ public:
     StatedTimes(const Version& cpu, const profiles::Catalog& catalog);
 
     void adjust_cpu(Version& cpu) const;
-    /// `cpu` is already adjusted.
-    void adjust_gpu(Version& gpu, const Version& cpu) const;
+    /// `cpu` is the version that it is set against, which `of_cpu` has adjusted.
+    void adjust_gpu(Version& gpu, const Version& cpu, const StatedTimes& of_cpu) const;
 
     [[nodiscard]] bool anchors_stage(std::size_t stage) const;
     /// The stated CPU time of a stage over the model's; 1 where either is missing.
@@ -32,7 +32,8 @@ private:
     [[nodiscard]] model::Time host_time(const Version& version, std::size_t call) const;
     /// The plain Python in one run of a stage, on this host.
     [[nodiscard]] model::Time python_time(const Version& version, std::size_t call) const;
-    void adjust_gpu_call(Version& gpu, std::size_t call, const Version& cpu) const;
+    void adjust_gpu_call(Version& gpu, std::size_t call, const Version& cpu,
+                         const StatedTimes& of_cpu) const;
 
     const Setup& setup_;
     std::vector<OfStage> stages_; ///< empty where nothing is stated

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <tuple>
 
 namespace gpuadvise::study {
@@ -42,12 +43,24 @@ std::string verdict_text(Verdict verdict, const Interval& speedup) {
     return verdict == Verdict::gpu ? "GPU " + range : "Too close to call (" + range + ")";
 }
 
+double Result::cards_needed() const {
+    return fits() || vram.usable_bytes <= 0
+               ? 0
+               : std::ceil(cards * vram.needed_bytes / vram.usable_bytes);
+}
+
 bool ranks_before(const Result& one, const Result& other) {
     const auto rank = [](const Result& result) {
         return std::tuple(result.impossible || result.refused, !result.fits(),
                           !result.cannot_tell.empty(), -result.speedup.mid);
     };
     return rank(one) < rank(other);
+}
+
+bool is_as_quick(const Result& one, const Result& best) {
+    constexpr double slight = 1.03;
+    return one.verdict == best.verdict && one.fits() && !one.impossible &&
+           one.cannot_tell.empty() && one.gpu_seconds.mid <= slight * best.gpu_seconds.mid;
 }
 
 Bound bound_of(const model::Breakdown& breakdown) {

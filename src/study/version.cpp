@@ -20,6 +20,21 @@ Layout make_layout(const Setup& setup, const plan::Request& request) {
             .share = setup.items > 0 ? setup.items / request.items : 1};
 }
 
+Layout layout_of_one_batch(const Setup& setup, const Side& side, double batch) {
+    plan::Request request = setup.request(side, batch);
+    request.items = 2 * batch;
+    if (request.pattern == workload::Pattern::once) {
+        request.pattern = workload::Pattern::per_batch;
+    }
+    plan::Plan plan = plan::make_plan(request);
+    plan.before.clear();
+    plan.after.clear();
+    plan.batches.erase(plan.batches.begin(), plan.batches.end() - 1);
+    plan.batches.front().count = plan.batches.front().count_in_job = plan.batch_count = 1;
+    return {
+        .plan = std::make_shared<const plan::Plan>(std::move(plan)), .batch = batch, .alone = true};
+}
+
 Version::Version(const Setup& job, Layout planned, const profiles::Gpu* card,
                  const model::Sheet& sheet)
     : setup(job), side(card != nullptr ? job.sides.gpu : job.sides.cpu), gpu(card),
@@ -161,11 +176,12 @@ model::JobCost Version::total(bool free_transfers, const model::Sheet& sheet) co
             workload.sync_time ? workload.sync_time->value(plan::scope_for(workload, layout.batch))
                                : Interval{};
         cost = model::gpu_job_cost({plan(), calls, device, copy_manner(), sync,
-                                    workload.transfer.overlap, workload.transfer.count_pinning,
-                                    side.compiled_loop, free_transfers, layout.share},
+                                    workload.transfer.overlap,
+                                    workload.transfer.count_pinning && !layout.alone,
+                                    side.compiled_loop, free_transfers, layout.share, setup.cards},
                                    sheet);
     }
-    if (workload.cold_start) {
+    if (workload.cold_start && !layout.alone) {
         cost.breakdown.start_up = start_up_seconds();
         driver.spreads.add(cost.time, model::Factor::start_up, cost.breakdown.start_up);
     }

@@ -11,11 +11,14 @@ namespace gpuadvise::study {
 struct Layout {
     std::shared_ptr<const plan::Plan> plan;
     double batch = 0;
-    double pieces = 1; ///< above 1 when it is streamed through the GPU
-    double share = 1;  ///< the whole job against the planned worker's part
+    double pieces = 1;  ///< above 1 when it is streamed through the GPU
+    double share = 1;   ///< the whole job against the planned worker's part
+    bool alone = false; ///< one batch of a job that is under way
 };
 
 Layout make_layout(const Setup& setup, const plan::Request& request);
+/// A batch after the first, without what happens once in a job.
+Layout layout_of_one_batch(const Setup& setup, const Side& side, double batch);
 
 /// One version of the job on particular hardware, with a cost for each of its calls.
 class Version {

@@ -158,16 +158,17 @@ void note_totals(const Evaluation& evaluation, const Result& result, const Sheet
                  {seconds(result.cpu_seconds.mid), seconds(result.gpu_seconds.mid)},
                  result.speedup.mid, Unit::number);
     verdict.note("usable memory", "[memory that jobs can get] − [in use] − [contexts]",
-                 {{memory_for_jobs(evaluation.cpu.setup, *result.gpu), Unit::bytes},
+                 {{memory_for_jobs(evaluation.gpu.setup, *result.gpu), Unit::bytes},
                   {result.gpu->memory_in_use, Unit::bytes},
                   {result.vram.context_bytes, Unit::bytes}},
                  result.vram.usable_bytes, Unit::bytes);
     const plan::Plan& plan = evaluation.sized;
     const double arrays = plan.peak_bytes - plan.temporaries - plan.workspace;
+    const double workers = evaluation.gpu.setup.on_one_card(plan.workers);
     const double workspace = // with what the allocator rounds a tiny job up by
-        std::round(result.vram.needed_bytes / plan.workers - arrays - plan.temporaries);
+        std::round(result.vram.needed_bytes / workers - arrays - plan.temporaries);
     verdict.note("needed memory", "[workers] × ([arrays] + [temporaries] + [workspace])",
-                 {{plan.workers},
+                 {{workers},
                   {arrays, Unit::bytes},
                   {plan.temporaries, Unit::bytes},
                   {workspace, Unit::bytes}},

@@ -226,7 +226,9 @@ private:
             }
         }
         for (const std::string_view key :
-             {"cpu", "gpu", "min_speedup", "reserve", "baselines", "price_per_hour"}) {
+             {"cpu", "gpu", "min_speedup", "reserve", "baselines", "price_per_hour",
+              "runs_per_month", "port_cost", "service_months", "price_per_kwh", "deadline",
+              "latency_budget"}) {
             const json::Value* value = workload_.document->find(key);
             if (value != nullptr && mentions(*value, changed_)) {
                 ask_again(key);

@@ -22,7 +22,6 @@ public:
 
     Decision read(const ObjectReader& file) {
         file.read("decision", [&](const auto& value, const auto& key) { read_choice(value, key); });
-        file.read("currency", into(decision_.currency, read_label));
         file.read("watch", into(decision_.watched, read_watched));
         if (file.has("scenarios")) {
             decision_.scenarios.clear();
@@ -33,16 +32,6 @@ public:
         file.read("scenarios", each(&DecisionReader::add_scenario));
         file.read("baselines", each(&DecisionReader::add_baseline));
         file.read("revisit", [&](const auto& value, const auto& key) { read_revisit(value, key); });
-        file.read("price_per_hour", [&](const json::Value& value, const std::string& key) {
-            const ObjectReader prices(value, key, keys::sides, reading_->faults);
-            const auto price = [&](std::string_view side, double Prices::*known) {
-                return decision_.price_per_hour && !prices.has(side)
-                           ? (*decision_.price_per_hour).*known
-                           : positive(prices.require(side), prices.path_of(side), Dimension::count);
-            };
-            decision_.price_per_hour =
-                Prices{price("cpu", &Prices::cpu), price("gpu", &Prices::gpu)};
-        });
         return std::move(decision_);
     }
 
@@ -58,16 +47,6 @@ private:
                     [&] { (this->*add)(items[i], fmt::format("{}[{}]", key, i)); });
             }
         };
-    }
-
-    double positive(const json::Value& value, const std::string& key, Dimension dimension) {
-        const Count count = reading_->count(value, key, dimension);
-        const double figure = can_evaluate(count, *params_) ? positive_value(count, *params_) : 1;
-        // Prices and baselines are divided by each other and by times, which must not overflow.
-        if (figure < 1e-30 || figure > 1e30) {
-            throw out_of_range(count, figure, "within the limits of 1e-30 and 1e30");
-        }
-        return figure;
     }
 
     void read_choice(const json::Value& value, const std::string& key) {
@@ -166,10 +145,11 @@ private:
             baseline.name = fmt::format("baseline {}", decision_.baselines.size() + 1);
         }
         object.read("seconds", [&](const json::Value& seconds, const std::string& path) {
-            baseline.seconds = positive(seconds, path, Dimension::seconds);
+            baseline.seconds = read_amount(seconds, path, Dimension::seconds, *params_, *reading_);
         });
         object.read("items_per_second", [&](const json::Value& rate, const std::string& path) {
-            baseline.items_per_second = positive(rate, path, Dimension::count);
+            baseline.items_per_second =
+                read_amount(rate, path, Dimension::count, *params_, *reading_);
         });
         object.read("workload", into(baseline.workload, read_reference));
         const std::array given{baseline.seconds.has_value(), baseline.items_per_second.has_value(),
@@ -229,6 +209,7 @@ private:
 void read_decision(const ObjectReader& file, Workload& workload, Reading& reading) {
     workload.decision =
         DecisionReader(std::move(workload.decision), workload.params, reading).read(file);
+    read_budget(file, workload, reading);
 }
 
 } // namespace gpuadvise::workload

@@ -17,7 +17,10 @@ inline constexpr auto top =
           "stages", "outputs", "iterations", "loop", "items", "batch_size", "transfer", "sync_time",
           "cpu_time", "kernel_speedup", "cold_start", "min_speedup", "reserve", "fixed", "decision",
           "scenarios", "baselines", "revisit", "price_per_hour", "currency", "timed_at", "measured",
-          "watch", "traced");
+          "watch", "traced", "price_list", "runs_per_month", "port_cost", "service_months",
+          "price_per_kwh", "deadline", "latency_budget");
+inline constexpr auto price_list =
+    words("prices", "currency", "region", "date", "version", "description");
 inline constexpr auto stage = words(
     "name", "description", "code", "flops", "bytes", "parallelism", "kernels", "reads", "writes",
     "cpu_time", "gpu_time", "kernel_speedup", "io", "on", "runtime", "repeat", "each", "vectorised",
@@ -36,7 +39,7 @@ inline constexpr auto revisit = words("any", "all");
 inline constexpr auto precisions = words("fp64", "fp32", "fp16", "bf16");
 inline constexpr auto dtypes =
     words("fp64", "fp32", "fp16", "bf16", "complex", "complex64", "complex128", "int64", "int32",
-          "int16", "int8", "uint8", "bool");
+          "int16", "int8", "uint64", "uint32", "uint16", "uint8", "bool");
 inline constexpr auto patterns = words("resident", "once", "per-batch", "per-iteration");
 inline constexpr auto loops = words("host", "compiled");
 inline constexpr auto fills = words("uniform", "spd", "index");

@@ -198,6 +198,10 @@ void read_goals_and_check(const ObjectReader& file, Workload& workload, Reading&
 }
 
 Workload read_file(const std::string& path) {
+    if (path.ends_with(".py")) {
+        throw InputError({}, in_quotes(path) + " is a program, not a workload",
+                         "make one from it: gpuadvise trace -- python " + printable(path));
+    }
     return read_source_text(read_source(path));
 }
 

@@ -132,6 +132,8 @@ Schema cpu_part_schema() {
             {"bandwidth", figure, "Rated memory bandwidth of one socket, such as \"205 GB/s\"."},
             {"l3", figure, "Last-level cache, such as \"32 MiB\"."},
             {"memory", figure, "Host memory, such as \"64 GiB\"."},
+            {"price_per_hour", figure, "To rent this machine."},
+            {"purchase_price", figure, "To buy it."},
         }));
 }
 
@@ -152,6 +154,13 @@ Schema gpu_part_schema() {
             {"l2", figure, "Level-2 cache."},
             {"context_memory", figure, "Device memory that each process takes for its context."},
             {"link", figure, "The host link, such as \"pcie4 x8\", or an achieved rate."},
+            {"count", figure, "Like cards in the machine, which share the batches. Default: 1."},
+            {"slice", figure,
+             "A part of the 'profile': a MIG profile such as \"1g.10gb\", or \"1/4\"."},
+            {"host", either(of_type("string"), of_type("object")),
+             "The CPU that the GPU version runs on. Default: 'cpu'."},
+            {"price_per_hour", figure, "To rent the whole machine."},
+            {"purchase_price", figure, "To buy one card."},
         }));
 }
 
@@ -211,10 +220,10 @@ Schema stage_schema() {
              "The measured time of one run on the GPU, or [low, high]."},
             {"kernel_speedup", range_schema(), "An assumed ratio of CPU time to GPU kernel time."},
             {"io", io_schema(), "Storage or network traffic, which both versions wait for."},
-            {"on", one_word_of(keys::places), "host: it stays on the CPU in the GPU version too."},
+            {"on", one_word_of(keys::places), "Where it runs in the GPU version. Default: gpu."},
             {"runtime", runtime_schema(), "The library of a host stage. Default: the CPU runtime."},
             {"repeat", count_from(1), "Runs in a row, each a fresh call. Default: 1."},
-            {"each", one_word_of(keys::eaches), "How often it runs. Default: each iteration."},
+            {"each", one_word_of(keys::eaches), "How often it runs. Default: iteration."},
             {"vectorised", by_side(of_type("boolean")),
              "The repeats are one call on more elements."},
             {"skip", of_type("boolean"), "Done beforehand: it takes no time."},
@@ -336,10 +345,21 @@ Schema traced_schema() {
 }
 
 Schema prices_schema() {
-    return closed_object(keys::sides,
-                         {{"cpu", count_from(0), "Of the machine without a GPU."},
-                          {"gpu", count_from(0), "Of the machine with one."}},
-                         keys::sides);
+    return closed_object(keys::sides, {{"cpu", count_from(0), "Of the machine without a GPU."},
+                                       {"gpu", count_from(0), "Of the machine with one."}});
+}
+
+Schema price_list_schema() {
+    const Schema text = of_type("string");
+    return closed_object(
+        keys::price_list,
+        {{"prices", map_of(count_from(0)), "For an hour, by the name of an instance or a part."},
+         {"currency", text, "Of these prices. Default: the workload's."},
+         {"region", text, "Shown beside each price."},
+         {"date", text, "Shown beside each price."},
+         {"version", with({}, "const", json::number(1)), "The version of the format."},
+         {"description", text, "A note for readers of the list."}},
+        keys::words("prices"));
 }
 
 Schema file_schema() {
@@ -356,9 +376,11 @@ Schema file_schema() {
             {"precision", one_word_of(keys::precisions),
              "The type of arrays that name none. Default: fp64."},
             {"cpu", cpu_part_schema(),
-             "A profile's name, a .json path or an object. Default: this machine's."},
+             "A profile's or an instance's name, a .json path or an object. Default: this "
+             "machine's."},
             {"gpu", one_or_list_of(gpu_part_schema()),
-             "The same, or a list. Default: a few common GPUs."},
+             "The same, an instance, a cloud such as \"aws\", or a list. Default: a few common "
+             "GPUs."},
             {"runtime", by_side(runtime_schema()),
              "The library that the job uses. Default: native."},
             {"fuse", by_side(flag), "An eager runtime compiles each stage, as torch.compile does."},
@@ -373,7 +395,7 @@ Schema file_schema() {
             {"outputs", one_or_list_of(text), "Arrays that must end in host memory."},
             {"iterations", count_from(1), "Dependent repeats of the stages. Default: 1."},
             {"loop", by_side(one_word_of(keys::loops)),
-             "compiled: the iterations run inside one compiled call."},
+             "Whether the iterations run inside one compiled call. Default: host."},
             {"items", count_from(1), "Independent items, taken 'batch_size' at a time."},
             {"batch_size", by_side(count_from(1)),
              "Items in a batch: 'batch' in shapes. Default: all."},
@@ -396,8 +418,7 @@ Schema file_schema() {
              "Other ways to do the job, to compare with."},
             {"revisit", revisit_schema(),
              "When to think again: all of a list, or {\"any\": [...]}."},
-            {"price_per_hour", prices_schema(),
-             "Prices in any one currency, for the cost of the job."},
+            {"price_per_hour", prices_schema(), "Of each version's machine, in place of its own."},
             {"currency", text, "Of those prices, such as \"EUR\"."},
             {"timed_at", of_type("object"), "The params at which the stated times were taken."},
             {"measured", either(text, of_type("null")),
@@ -405,6 +426,16 @@ Schema file_schema() {
             {"watch", either(one_or_list_of(text), map_of(text)),
              "Source files whose change fails 'gpuadvise check'."},
             {"traced", traced_schema(), "How 'gpuadvise trace' made this file."},
+            {"price_list", one_or_list_of(either(text, price_list_schema())),
+             "Your own prices, or the file that holds them."},
+            {"runs_per_month", count_from(0),
+             "How often the job runs, for the saving and the payback."},
+            {"port_cost", range_schema(), "What the port would cost, once."},
+            {"service_months", count_from(0), "Over which a purchase is written off. Default: 36."},
+            {"price_per_kwh", count_from(0),
+             "For the power of bought machines. Default: not counted."},
+            {"deadline", count_from(0), "The longest that the whole job may take."},
+            {"latency_budget", count_from(0), "The longest that one batch may take."},
         });
 }
 

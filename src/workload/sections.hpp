@@ -42,6 +42,11 @@ std::vector<std::string> stage_names(std::span<const json::Value> stages);
 void read_stage(const json::Value& value, Stage& stage, const Scope& params, Reading& reading);
 std::vector<Stage> read_stages(const json::Value& value, const Scope& params, Reading& reading);
 
+/// A price, a time or a rate that is known once the params are.
+double read_amount(const json::Value& value, const std::string& key, Dimension dimension,
+                   const Scope& params, Reading& reading);
+/// Prices, use and limits on time.
+void read_budget(const ObjectReader& file, Workload& workload, Reading& reading);
 void read_decision(const ObjectReader& file, Workload& workload, Reading& reading);
 
 /// Evaluates every count once, and checks what one part says about another.

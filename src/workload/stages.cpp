@@ -103,6 +103,10 @@ void check_one_description(const ObjectReader& object, const Stage& stage, Fault
 
 void read_stage(const json::Value& value, Stage& stage, const Scope& params, Reading& reading) {
     reading.faults.attempt([&] {
+        if (const json::Value* file = value.find("file")) {
+            throw InputError(file->place, "'file' belongs inside 'code'",
+                             R"(write "code": {"file": "fit.py", "function": "step"})");
+        }
         const std::size_t faults_before = reading.faults.count();
         const ObjectReader object(value, path_for_errors("stages", stage.name), keys::stage,
                                   reading.faults);

@@ -113,7 +113,7 @@ TEST_CASE("a name that may mean another part is refused, or comes with a caution
     }
     CHECK_THAT(gpu_named("NVIDIA GeForce RTX 3060").cautions.at(0), ContainsSubstring("3060 8GB"));
     CHECK_THAT(gpu_named("RTX 4050").cautions.at(0), ContainsSubstring("4050 Laptop"));
-    CHECK_THAT(gpu_named("8x A100-SXM4-80GB").cautions.at(0), ContainsSubstring("one of them"));
+    CHECK(gpu_named("8x A100-SXM4-80GB").count == 8);
     CHECK_THAT(gpu_named("Strix RTX 4090").cautions.at(0), ContainsSubstring("not all"));
     CHECK_THAT(cpu_named("7900X").cautions.at(0), ContainsSubstring("Core i9-7900X"));
     CHECK_THAT(cpu_named("Neoverse-N1").cautions.at(0), ContainsSubstring("other makers"));

@@ -103,7 +103,8 @@ TEST_CASE("the manual names every key of the JSON") {
     findings.advice.front().size = {.result = findings.answer.results.front()};
     std::vector<std::string> keys;
     collect_keys(answer_json(findings), keys);
-    const std::string manual = test::read_file(test::source_path("docs/reports.md"));
+    const std::string manual = test::read_file(test::source_path("docs/reports.md")) +
+                               test::read_file(test::source_path("docs/cost.md"));
     for (const std::string& key : keys) {
         INFO(key);
         CHECK(manual.find("`" + key + "`") != std::string::npos);

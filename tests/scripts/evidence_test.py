@@ -174,7 +174,7 @@ class Record(WithJob):
         self.change(JOB, runtime="numpy", iterations=1, price_per_hour=prices, currency="EUR")
         draft = self.cli("adr", JOB)
         self.assertRegex(draft, "We will keep the job on the CPU, and compile the stages")
-        self.assertRegex(draft, r"The GPU costs more: a job costs \S+ EUR")
+        self.assertRegex(draft, r"The GPU costs more: \S+ EUR")
         self.assertIn("An hour costs 1 EUR", draft)
         self.assertIn("That beats the GPU", self.cli("adr", JOB, "--set", "decision=gpu"))
 

@@ -35,7 +35,7 @@ public:
     /// `spec` is a name, "local", a path ending in .json (relative to its source), or an object.
     [[nodiscard]] std::shared_ptr<const Cpu> cpu(const json::Value& spec) const;
     [[nodiscard]] std::vector<std::shared_ptr<const Cpu>> all_cpus() const;
-    /// As for a CPU; "all", a class or a vendor gives every such GPU, and so may a list.
+    /// As for a CPU; "all", a class, a vendor or a cloud gives every such GPU, and so may a list.
     [[nodiscard]] std::vector<std::shared_ptr<const Gpu>> gpus(const json::Value& spec) const;
     /// The short list for a workload that names no GPU.
     [[nodiscard]] std::vector<std::shared_ptr<const Gpu>> common_gpus() const;
@@ -46,6 +46,8 @@ public:
     [[nodiscard]] std::shared_ptr<const Runtime> runtime(std::string_view name,
                                                          const Place& place = {}) const;
 
+    /// The id of the instance, GPU or CPU of this name, for this library's own use.
+    [[nodiscard]] const std::string& id_named(const json::Value& name) const;
     /// The files behind the profiles, for this library's own use.
     [[nodiscard]] const ProfileFiles& library() const;
 

@@ -2,6 +2,7 @@
 
 #include "gpuadvise/profiles/figure.hpp"
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,16 @@ struct Storage : Profile {
     double rate = 0;
     double latency = 0;    ///< of one request
     bool as_given = false; ///< the user stated the rate
+};
+
+/// What a part costs. A price of 0 is not known.
+struct Offer {
+    double per_hour = 0;  ///< to rent the whole machine
+    double purchase = 0;  ///< to buy one card, or a host
+    std::string currency; ///< empty means the workload's
+    std::string provider; ///< of a cloud instance
+    std::string region;
+    std::string date; ///< of the price
 };
 
 struct Cpu : Profile {
@@ -74,6 +85,8 @@ struct Cpu : Profile {
     double matrix_fp32 =
         0; ///< peak of a socket's matrix units, a quarter of it in fp64; 0 for none
     std::vector<std::string> cautions = {}; ///< how its name may mean another part
+    double gpu_links = 1; ///< a socket: links at full width, which its cards share
+    Offer offer = {};
 
     [[nodiscard]] double total_threads() const { return sockets * threads; }
     /// Over all sockets, with efficiency cores at their own speed.
@@ -131,6 +144,12 @@ struct Gpu : Profile {
     double fp16_speed = 0;
     double bf16_speed = 0;
     std::vector<std::string> cautions = {}; ///< how its name may mean another part
+
+    double count = 1;      ///< of like cards in the machine; every other figure is that of one
+    bool slice = false;    ///< the figures are those of a part of a card
+    std::string card = {}; ///< an instance's cards: "4 × L4"; empty where `name` says that
+    std::shared_ptr<const Cpu> host = {}; ///< null where it sits in the workload's CPU
+    Offer offer = {};
 };
 
 /// The link that a pair really has: the slower of the card's and the CPU's, unless it was stated.

@@ -128,6 +128,16 @@ struct LineCost {
     double gpu_seconds = 0;
 };
 
+/// One batch on an idle machine, with all that the batches share already in place.
+struct Latency {
+    Interval seconds; ///< at the batch size of the job
+    /// The largest batch whose whole interval is within `latency_budget`; 0 if none is.
+    std::optional<double> largest_batch;
+};
+
+struct Economics;
+struct Market;
+
 /// The job on one CPU against one GPU.
 struct Result {
     std::shared_ptr<const profiles::Cpu> cpu;
@@ -179,19 +189,38 @@ struct Result {
     double reading_steps = 0;   ///< that its code's loops and functions took to read (details only)
     bool refused = false;       ///< the GPU's library will not run one of the operations
 
+    /// Its platform is not CUDA, on which the libraries' costs were fitted.
+    bool thin_evidence = false;
+    std::string foreign_library; ///< the GPU version's, where that needs CUDA and this GPU lacks it
+    double cards = 1;            ///< that the GPU version uses; `vram` is that of the busiest
+    double gpu_host_bytes = 0;   ///< that it keeps in host memory, where its GPU has its own host
+    std::optional<workload::BySide<Latency>> latency; ///< with items and Options::details
+    std::shared_ptr<const Economics> economics;       ///< the library's own; null without prices
+
+    /// How many such cards' memory a job that does not fit would fill; else 0.
+    [[nodiscard]] double cards_needed() const;
+    [[nodiscard]] const profiles::Cpu& gpu_host() const { return gpu->host ? *gpu->host : *cpu; }
     [[nodiscard]] bool fits() const { return verdict != Verdict::vram_exceeded; }
     [[nodiscard]] std::string text() const {
         return cannot_tell.empty() ? verdict_text(verdict, speedup) : "Cannot tell";
     }
-    [[nodiscard]] const profiles::Link& link() const { return profiles::link_between(*cpu, *gpu); }
+    [[nodiscard]] const profiles::Link& link() const {
+        return profiles::link_between(gpu_host(), *gpu);
+    }
 };
 
 /// By falling speed-up; then those that do not fit, and last the machines that cannot exist.
 bool ranks_before(const Result& one, const Result& other);
 
+/// Whether nothing in the job tells the two GPUs apart.
+bool is_as_quick(const Result& one, const Result& best);
+
 struct Answer {
-    std::vector<Result> results;       ///< never empty; in the order of ranks_before
-    std::vector<std::string> warnings; ///< not about one result: a skipped GPU, capped threads
+    /// Never empty. In the order of ranks_before; where each has a price of its own, by rising
+    /// cost after the decision's own.
+    std::vector<Result> results;
+    std::vector<std::string> warnings;    ///< not about one result: a skipped GPU, capped threads
+    std::shared_ptr<const Market> market; ///< the library's own: the ranking of such results
 };
 
 } // namespace gpuadvise::study

@@ -1,9 +1,11 @@
 #pragma once
 
+#include "gpuadvise/core/interval.hpp"
 #include "gpuadvise/core/json.hpp"
 #include "gpuadvise/expr/expression.hpp"
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -52,6 +54,28 @@ struct Condition {
 struct Prices {
     double cpu = 0; ///< for an hour
     double gpu = 0;
+    bool has_cpu = true; ///< false where that side keeps its own price
+    bool has_gpu = true;
+};
+
+/// One entry of a user's price list.
+struct ListedPrice {
+    json::Value name; ///< of an instance, a CPU or a GPU
+    double per_hour = 0;
+    std::string currency;
+    std::string region;
+    std::string date;
+};
+
+/// What turns the time of a job into money, and the limits on that time.
+struct Budget {
+    std::shared_ptr<const std::vector<ListedPrice>> price_list; ///< or null
+    std::optional<double> runs_per_month;
+    std::optional<Interval> port_cost;
+    double service_months = 36; ///< over which a purchase is written off
+    double price_per_kwh = 0;
+    std::optional<double> deadline; ///< seconds, for the whole job
+    std::optional<double> latency;  ///< seconds, for one batch
 };
 
 enum class Choice : std::uint8_t { cpu_only, gpu };
@@ -78,6 +102,7 @@ struct Decision {
     std::string reason;
     std::optional<Condition> until; ///< the choice stands, whatever the verdict, until this holds
     std::vector<WatchedFile> watched;
+    Budget budget;
 };
 
 } // namespace gpuadvise::workload

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "study/economics.hpp"
+
+/// Which machine to rent: GPUs that each have a price, against the CPU instances beside them.
+namespace gpuadvise::study {
+
+class Job;
+class Station;
+
+/// The job on one machine.
+struct Candidate {
+    std::string id;
+    std::string family;   ///< the same for every size of one kind of machine
+    std::string hardware; ///< "4 × L4", or "16 vCPUs"
+    Bill bill;
+    Interval seconds;
+    bool fits = true;    ///< its GPU's memory and its host's, and the model can tell
+    bool in_time = true; ///< the whole interval is within the deadline
+    double workers = 0;  ///< where they are more than the workload's
+    GpuPointer gpu = {};
+    bool thin_evidence = false; ///< it is picked only where no other qualifies
+
+    [[nodiscard]] bool qualifies() const { return fits && in_time; }
+};
+
+/// The best candidate that qualifies, and then those whose best estimate lies within its interval,
+/// the cheapest first. Empty where none qualifies.
+using Pick = std::vector<std::size_t>;
+
+struct Field {
+    std::vector<Candidate> candidates; ///< by rising cost, those that can be picked first
+    Pick cheapest;
+    Pick quickest;
+};
+
+struct Market {
+    std::string currency;
+    std::optional<double> deadline;
+    workload::BySide<Field> fields;
+    // The best CPU's figure over the best GPU's, where there are both.
+    std::optional<Interval> cost_ratio;
+    std::optional<Interval> speedup;
+};
+
+/// Whether the job stays within the GPU's memory and its host's, on a machine that can run it.
+bool runs_whole(const Result& result);
+bool meets(const std::optional<double>& deadline, const Interval& seconds);
+
+/// Gives each result its economics. Where every GPU has a price of its own, it orders them by cost,
+/// and with details adds the market. `named` is the station of the workload's CPU.
+void add_prices(Job& job, const Station& named, bool details, bool may_skip, Answer& answer);
+
+} // namespace gpuadvise::study

@@ -30,6 +30,18 @@ FIT = {
     "cpu": "Core i9-13900H",
     "gpu": "RTX 4090 Laptop",
 }
+TRACED = PAGE.parent.parent / "examples" / "holograms" / "job.json"
+SERVED = {
+    "arrays": {"x": ["batch", 1024], "up": [1024, 4096], "down": [4096, 1024]},
+    "stages": [{"code": "y = relu(x @ up) @ down"}],
+    "outputs": ["y"],
+    "items": 2e7,
+    "batch_size": 4096,
+    "latency_budget": "20 ms",
+    "precision": "fp32",
+    "runtime": "pytorch",
+    "cpu": "c7i.8xlarge",
+}
 
 
 class Cost(NamedTuple):
@@ -49,8 +61,7 @@ class Row(NamedTuple):
     met: bool = True
 
     def __str__(self) -> str:
-        target = self.target if self.met else f"{self.target} (**missed**)"
-        return f"| {self.what} | {self.measured} | {target} |"
+        return f"| {self.what} | {self.measured} |"
 
 
 def output_of(*command: str | Path) -> str:
@@ -103,7 +114,7 @@ def whole_runs(bench: Bench) -> Iterator[Row]:
     yield Row("The same with no hardware named: this CPU, the common GPUs", str(detected))
     yield Row("The fit with 1 iteration", str(one))
     same = billion.seconds <= 1.25 * one.seconds
-    yield Row("The fit with 1e9 iterations", str(billion), "within 25% of 1 iteration", same)
+    yield Row("The fit with 1e9 iterations", str(billion), "25% of 1 iteration", same)
 
 
 def searches(bench: Bench) -> Iterator[Row]:
@@ -116,6 +127,14 @@ def searches(bench: Bench) -> Iterator[Row]:
     gpus = len(json.loads(output_of(*sweep, "--format", "json"))["results"])
     (cost,) = bench.costs(5, sweep)
     yield Row(f"A sweep of 50 sizes over all {gpus} fp64 GPUs", str(cost), "1 s", cost.seconds <= 1)
+
+
+def rankings(bench: Bench) -> Iterator[Row]:
+    jobs = {"the fit": bench.workload("fit", FIT), "a traced program": str(TRACED)}
+    jobs["batches, with a latency budget"] = bench.workload("served", SERVED)
+    for name, job in jobs.items():
+        (cost,) = bench.costs(5, [bench.program, job, "--gpu", "cloud"])
+        yield Row(f"Ranking every cloud instance: {name}", str(cost), "1 s", cost.seconds <= 1)
 
 
 def chain_of(stages: int) -> dict[str, object]:
@@ -185,12 +204,15 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(arguments.build.resolve(), Path(scratch), arguments.cpu_time)
-        rows = [*whole_runs(bench), *searches(bench), *long_trace(bench)]
+        rows = [*whole_runs(bench), *searches(bench), *rankings(bench), *long_trace(bench)]
         rows += [*long_workloads(bench), *long_batched_workload(bench)]
     clock = "CPU time" if arguments.cpu_time else "Elapsed time"
-    lines = ["| What | Measured | Target |", "|---|---|---|", *map(str, rows), ""]
+    lines = ["| What | Measured |", "|---|---|", *map(str, rows), ""]
     table = "\n".join([*lines, f"{clock} on {machine(bench.build)}.", ""])
     print(table, end="")
+    for row in rows:
+        if row.target:
+            print(f"{'within' if row.met else 'BEYOND'} {row.target}: {row.what}", file=sys.stderr)
     if arguments.update:
         update_page(table)
 

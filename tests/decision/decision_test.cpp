@@ -245,7 +245,7 @@ TEST_CASE("the XPCS record gives the answers in the cases' README") {
         const double optimiser = on_card(scenarios[1], card).speedup.mid;
         const double chains = on_card(scenarios[2], card).speedup.mid;
         // The case's 100x rests on a timing of two iterations, which the first upload dominates.
-        // Over 50, the measured times of each side allow an H100 more: see docs/accuracy.md.
+        // Over 50, the measured times of each side allow an H100 more: see that README.
         CHECK(optimiser >= 10);
         CHECK(optimiser <= (card == "a100" ? 100 : 200));
         CHECK(chains >= 10 * one_process);

@@ -12,9 +12,9 @@ from tools.manual.blocks import ROOT, table
 Schema = dict[str, Any]
 
 KEYED = ("arrays", "stages", "transfer", "decision", "scenarios", "baselines")
-GROUPS = ("gpu", "cpu", "vram", "stages.step", "arrays.data")
+GROUPS = ("gpu", "cpu", "vram", "cost", "payback", "buying", "stages.step", "arrays.data")
 PARTS = {"cpu": "epyc-7763", "gpu": "rtx-4090"}
-LONGEST_HINT = 30  # an error lists no more names than this
+LONGEST_HINT = 50  # an error lists no more names than this
 
 
 def run(*command: object, status: int = 0) -> str:
@@ -57,11 +57,11 @@ def commands(program: Path) -> dict[str, str]:
     ]
     rows = []
     for name, text in entries(main, "Commands"):
-        own = flags(run(program, name, "--help"))
+        own = [flag for flag in flags(run(program, name, "--help")) if flag not in flags(main)]
         rows.append((f"`{name}`", prose(text), listed(own) if own else ""))
     return {
         "options": table(["option", "meaning"], options),
-        "commands": table(["command", "what it does", "options"], rows),
+        "commands": table(["command", "what it does", "its own options"], rows),
     }
 
 
@@ -122,7 +122,7 @@ def condition_names(program: Path) -> str:
         names = re.findall(rf"\b{group}\.(\w+)", error.split("there are ")[1])
         if len(names) == LONGEST_HINT:
             raise SystemExit(f"The list of names under '{group}' may have been cut short.")
-        rows.append((f"`{re.sub(r'[.].*', '.NAME', group)}.`", listed(names)))
+        rows.append((f"`{re.sub(r'[.].*', '.NAME', group)}.`", listed(dict.fromkeys(names))))
     return table(["after", "comes one of"], rows)
 
 

@@ -1,4 +1,5 @@
 #include "emit/loop.hpp"
+#include "ops/layout.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -33,20 +34,11 @@ double from_the_start(const Value& position, double size) {
 }
 
 std::size_t axis_of(const Value& axis, std::size_t rank) {
-    return static_cast<std::size_t>(from_the_start(axis, static_cast<double>(rank)));
-}
-
-/// Python's rules for a slice. Gives its length.
-double pick_slice(const Value& slice, double size, Pick& pick) {
-    pick.step = slice.items[2].is_none() ? 1 : known(slice.items[2]);
-    const double back = pick.step < 0 ? 1 : 0;
-    const auto bound = [&](const Value& part, double otherwise) {
-        return part.is_none() ? otherwise - back
-                              : std::max(-back, std::min(from_the_start(part, size), size - back));
-    };
-    pick.start = bound(slice.items[0], back * size);
-    return std::max(0.0,
-                    std::ceil((bound(slice.items[1], (1 - back) * size) - pick.start) / pick.step));
+    const double position = from_the_start(axis, static_cast<double>(rank));
+    if (position < 0 || position >= static_cast<double>(rank)) {
+        throw Unwritable{"an axis that the array lacks"};
+    }
+    return static_cast<std::size_t>(position);
 }
 
 /// The result's strides tell which axis went where, whichever way the call said it.
@@ -114,9 +106,13 @@ Selection selection_of(const Shape& whole, std::span<const Value> index) {
                                              [](const Value& one) { return !one.is_none(); });
             keep_axes_until(whole.size() - static_cast<std::size_t>(later));
         } else if (entry->is == Value::Is::slice) {
-            Pick pick{.axis = selection.shape.size()};
-            selection.shape.push_back(pick_slice(*entry, whole.at(selection.picks.size()), pick));
-            selection.picks.push_back(pick);
+            for (const Value& part : entry->items) {
+                known(part.is_none() ? Value::integer(0) : part);
+            }
+            const ops::Slice taken = ops::slice_of(*entry, whole.at(selection.picks.size()));
+            selection.picks.push_back(
+                {.start = taken.start, .step = taken.step, .axis = selection.shape.size()});
+            selection.shape.push_back(taken.length);
         } else {
             known(*entry);
             selection.picks.push_back({from_the_start(*entry, whole.at(selection.picks.size()))});
@@ -222,7 +218,11 @@ Lazy view_rule(const Step& step, const Operand& operand) {
         }
         return value;
     }
-    const std::span<const Value> shifts = argument_at(step, 1)->each();
+    const Value* shift = argument_at(step, 1);
+    if (shift == nullptr || shift->each().empty()) {
+        return nullptr;
+    }
+    const std::span<const Value> shifts = shift->each();
     if (step["axis"] == nullptr) {
         return reshaped(rolled(reshaped(value, {made.elements()}), known(shifts[0]), 0),
                         made.shape);

@@ -39,16 +39,23 @@ std::optional<Shape> strides_of_view(const Tensor& tensor, const Shape& shape) {
 } // namespace
 
 Slice slice_of(const Site& site, const Value& slice, double size) {
-    const double step = slice.items[2].is_none() ? 1 : site.whole(slice.items[2], "a slice's step");
-    if (step == 0) {
+    if (!slice.items[2].is_none() && site.whole(slice.items[2], "a slice's step") == 0) {
         site.fail("a slice's step is zero", "leave it out for a step of 1");
     }
+    for (const Value& bound : std::span(slice.items).first(2)) {
+        static_cast<void>(bound.is_none() ? 0 : site.whole(bound, "a slice's bound"));
+    }
+    return slice_of(slice, size);
+}
+
+Slice slice_of(const Value& slice, double size) {
+    const double step = slice.items[2].is_none() ? 1 : slice.items[2].number;
     const double least = step > 0 ? 0 : -1;
     const auto bound = [&](const Value& given, bool upper) {
         if (given.is_none()) {
             return least + (upper ? size : 0);
         }
-        const double at = site.whole(given, "a slice's bound");
+        const double at = given.number;
         return std::clamp(at < 0 ? at + size : at, least, least + size);
     };
     const double start = bound(slice.items[0], step < 0);

@@ -10,7 +10,9 @@ struct Slice {
     double length = 0;
 };
 
-/// What a slice takes from `size` items, by Python's rules. Its bounds must be known.
+/// What a slice takes from `size` items, by Python's rules.
+Slice slice_of(const Value& slice, double size);
+/// The same, or an error unless its parts are whole numbers.
 Slice slice_of(const Site& site, const Value& slice, double size);
 
 } // namespace gpuadvise::ops

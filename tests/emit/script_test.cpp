@@ -71,6 +71,12 @@ TEST_CASE("a stage that cannot be written is named, with the way to give its tim
     CHECK_THAT(partial.text, ContainsSubstring(R"(left_out=["hard"],)"));
 }
 
+TEST_CASE("a roll along no axis of its array is refused") {
+    for (const std::string call : {"roll(x, 2, axis=5)", "roll(x, ())", "roll(x, None)"}) {
+        CHECK_THROWS_AS(script_of(R"("stages": [{"code": "y = )" + call + R"("}])"), InputError);
+    }
+}
+
 TEST_CASE("a random array stands in for the result of a stage that is left out") {
     const probe::Script script =
         script_of(R"("stages": [{"name": "product", "code": "x = A @ A"}, {"code": "y = x + 1"}])");

@@ -126,7 +126,7 @@ Evaluator::Flow Evaluator::either(const Site& condition, std::optional<double> k
     const std::string_view code = condition.expression.text_of(condition.node);
     known = known ? known : stated(stage_.shares, code);
     const double share = known.value_or(0.5);
-    charge(condition, static_cast<double>(frame_->names.size()) / 8);
+    charge(condition, steps_to_copy());
     std::array<Names, 2> names{Names(), frame_->names};
     std::array<Pass, 2> arms{run_pass(share, first)};
     names[0] = std::exchange(frame_->names, std::move(names[1]));
@@ -180,8 +180,7 @@ void Evaluator::on_trial(const std::function<void()>& action) {
     const Segment segment = now.segments.back();
     const double piled = result_.piled_bytes;
     std::vector<Calls*> open = std::exchange(open_calls_, {});
-    steps_ +=
-        (static_cast<double>(names.size()) + static_cast<double>(now.buffers.size()) / 16) / 8;
+    steps_ += steps_to_copy() + static_cast<double>(now.buffers.size()) / 128;
     const auto undo = [&] {
         now.buffers.resize(sizes[0]);
         now.operations.resize(sizes[1]);

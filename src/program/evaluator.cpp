@@ -99,6 +99,14 @@ void Evaluator::charge(const Site& site, double steps) {
     }
 }
 
+double Evaluator::steps_to_copy() const {
+    double items = 0;
+    for (const auto& entry : frame_->names) {
+        items += 1 + items_in(entry.second);
+    }
+    return items / 8;
+}
+
 Evaluator::Level::Level(Evaluator& evaluator, const Site& site) : depth_(&evaluator.depth_) {
     if (*depth_ >= evaluation_depth_limit) {
         evaluator.refuse(site,

@@ -41,6 +41,10 @@ inline bool is_unreadable(const Value& value) {
 
 /// A list keeps only its first items. Its `number` counts the rest, which are like the last.
 inline constexpr std::size_t kept_items = 1024;
+/// With those of the lists inside it.
+double items_in(const Value& value);
+/// Lists are copied as values, so one that holds itself doubles at each step. Throws at the limit.
+void require_few_items(const Site& site, double items);
 inline Value list_of(std::vector<Value> items) {
     return {.is = Value::Is::tuple, .text = "list", .items = std::move(items)};
 }
@@ -116,6 +120,8 @@ private:
     void begin_call(const Site& site);
     void note_fault(const InputError& error);
     void charge(const Site& site, double steps);
+    /// For a copy of the names in hand.
+    [[nodiscard]] double steps_to_copy() const;
     [[noreturn]] void refuse(const Site& site, std::string_view message, std::string fix);
     [[nodiscard]] Value* local(std::string_view name);
     [[nodiscard]] std::optional<Value> peek(std::string_view name);

@@ -1,3 +1,4 @@
+#include "gpuadvise/core/format.hpp"
 #include "ops/layout.hpp"
 #include "ops/operations.hpp"
 #include "program/evaluator.hpp"
@@ -20,14 +21,6 @@ bool is_lazy(const Node& node) {
 
 bool is_logic(const Node& node) {
     return node.op == Operator::logical_and || node.op == Operator::logical_or;
-}
-
-double items_in(const Value& value) {
-    double count = 0;
-    for (const Value& item : value.items) {
-        count += 1 + items_in(item);
-    }
-    return count;
 }
 
 std::size_t depth_of(const Value& value) {
@@ -78,10 +71,13 @@ void narrow(Value& type, DType precision) {
 
 /// `[x] * n`
 Value repeated_items(const Site& site, Value sequence, const Value& times) {
+    const double nested = items_in(sequence);
     const std::vector<Value> once = std::exchange(sequence.items, {});
     const double total = std::max(0.0, site.whole(times, "the number of repeats")) *
                          static_cast<double>(once.size());
     const double kept = std::min(total, static_cast<double>(kept_items));
+    require_few_items(site,
+                      kept > 0 ? nested * std::floor(kept / static_cast<double>(once.size())) : 0);
     for (std::size_t i = 0; static_cast<double>(i) < kept; ++i) {
         sequence.items.push_back(once[i % once.size()]);
     }
@@ -93,15 +89,33 @@ Value slice_of_items(const Site& site, const Value& sequence, const Value& slice
     const auto kept = static_cast<double>(sequence.items.size());
     const auto [start, step, count] = slice_of(site, slice, kept + sequence.number);
     Value part{.is = Is::tuple, .text = sequence.text == "list" ? "list" : ""};
+    double nested = 0;
     for (std::size_t i = 0; static_cast<double>(i) < std::min(count, kept); ++i) {
         const double at = std::min(start + static_cast<double>(i) * step, kept - 1);
         part.items.push_back(sequence.items[static_cast<std::size_t>(at)]);
+        require_few_items(site, nested += items_in(part.items.back()));
     }
     part.number = count - static_cast<double>(part.items.size());
     return part;
 }
 
 } // namespace
+
+double items_in(const Value& value) {
+    double count = 0;
+    for (const Value& item : value.items) {
+        count += 1 + items_in(item);
+    }
+    return count;
+}
+
+void require_few_items(const Site& site, double items) {
+    if (constexpr double most = 50'000; items > most) {
+        site.fail(fmt::format("lists within lists have more than the limit of {} items",
+                              format_count(most)),
+                  "use an array");
+    }
+}
 
 Value& entry_of(const Site& site, Value& sequence, const Value& index) {
     std::vector<Value>& items = sequence.items;
@@ -189,6 +203,7 @@ Value Evaluator::checked(const Site& site, Values operands) {
         constexpr double few_items = 64;
         if (!loops_.empty() || calls_deep_ > 0 || items > few_items) {
             charge(site, 1 + items / 8);
+            require_few_items(site, items);
         }
         if (constexpr std::size_t deepest = 200; items > deepest && depth_of(value) > deepest) {
             refuse(site, fmt::format("lists nest deeper than the limit of {} levels", deepest),

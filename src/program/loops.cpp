@@ -192,6 +192,7 @@ Value Evaluator::comprehension(const Site& site) {
                      child(0).kind == NodeKind::starred ? std::move(item.items) : Values{item}) {
                     append(frame_->names[gathered], std::move(part));
                 }
+                require_few_items(site, item.items.empty() ? 0 : items_in(frame_->names[gathered]));
             }
             return Flow::goes_on;
         };

@@ -233,8 +233,10 @@ private:
                 });
             }
             const double size = size_of_list(list) + std::round(added * more);
+            double items = items_in(list);
             while (static_cast<double>(list.items.size()) < std::min<double>(size, kept_items)) {
                 list.items.push_back(list.items[list.items.size() - period]);
+                require_few_items(loop_.site, items += 1 + items_in(list.items.back()));
             }
             list.number = size - static_cast<double>(list.items.size());
             on_.replace(loop_.facts.carried[i], list);
@@ -386,6 +388,11 @@ private:
     }
 
     bool evaluate_at_points() {
+        if (trips_ > most_trips) {
+            loop_.site.fail(
+                fmt::format("its passes differ, and are more than the limit of {:g}", most_trips),
+                "check the loop's bounds");
+        }
         const double last = std::ceil(trips_) - 1;
         constexpr int most_stretches = 6;
         for (int stretch = 1; done_ < last; ++stretch) {

@@ -128,8 +128,19 @@ TEST_CASE("code that would never finish being read meets a limit") {
          {std::string("def f(v): return f(v) + 1\ny = f(x)"), doubling + "y = f34(x)",
           "i0 = 0\n" + deep + std::string(20, ' ') + "y = x + 1",
           std::string("while True:\n  y = x + 1"),
+          std::string("for i in range(10**30):\n  y = x[:min(i, 9)] + 1"),
           "t = (x, x)\n" + test::repeated("t = (t, t)\n", 60)}) {
         CHECK(test::faults_of([&] { answer_for(code); }).find("the limit of") != std::string::npos);
+    }
+}
+
+TEST_CASE("lists that hold themselves meet a limit before they fill memory") {
+    for (const char* code :
+         {"t = []\nfor i in range(20):\n  t.append(A)\n  A = t",
+          "t = [0] * 999\nt = [t for i in range(999)]", "t = [[0] * 999] * 999"}) {
+        INFO(code);
+        CHECK(test::faults_of([&] { answer_for(code); }).find("the limit of 50,000 items") !=
+              std::string::npos);
     }
 }
 

@@ -39,6 +39,10 @@ private:
         R"("cpu": {"profile": "Core i9-13900H", "sockets": $, "cores": $})",
         R"("price_per_hour": {"cpu": $, "gpu": $})", R"("baselines": [{"items_per_second": $}])",
         R"("name": "<script>\u001b[2J|")", R"("outputs": ["a", "y"])", R"("params": {"n": $})",
+        R"("runs_per_month": $, "port_cost": $, "service_months": $)",
+        R"("deadline": $, "latency_budget": $)", R"("price_per_kwh": $)",
+        R"("gpu": {"profile": "A100 SXM4 80GB", "count": $, "purchase_price": $})",
+        R"("gpu": {"profile": "H100 SXM5", "slice": "1g.10gb"})",
         R"("traced": {"cpu_time": $, "accounted": $, "size": {"n": [$, $]}})",
         R"("arrays": {"a": [$, $], "b": {"shape": [$], "dtype": "complex"}, "c": [$, $, $],
            "i": {"shape": [$], "dtype": "int32"}, "s": {"shape": [$, $], "nonzeros": $}})");

@@ -3,7 +3,7 @@
 #include "core/text.hpp"
 #include "gpuadvise/core/format.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>

@@ -106,7 +106,7 @@ std::string answer(Library library, const std::string& code) {
     const std::array pieces{expr::Piece{}};
     workload.stages.push_back({.code = expr::parse_statements("result = " + code, pieces)});
     const program::Symbols symbols(workload, true);
-    const std::vector<Value> values(symbols.size());
+    const std::vector<program::SharedValue> values(symbols.size());
     const program::Lowered lowered =
         program::lower(workload.stages.front(),
                        {.symbols = symbols,
@@ -127,7 +127,7 @@ std::string answer(Library library, const std::string& code) {
             rows += fmt::format("{}, ", number_of(found.row));
         }
     }
-    const Value result = lowered.writes.empty() ? Value{} : lowered.writes.back().value;
+    const Value result = lowered.writes.empty() ? Value{} : *lowered.writes.back().value;
     return fmt::format("({}, [{}], {:d})", described(lowered.graph, result), rows,
                        !lowered.findings.guesses.empty());
 }

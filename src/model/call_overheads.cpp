@@ -36,9 +36,11 @@ double extra_call_cycles(const Kernel& kernel, const profiles::Library& library)
         return library.library_call + library.reduce_call;
     case Kind::filter:
     case Kind::stencil:
+    case Kind::tree:
+    case Kind::search:
         return library.filter_call;
     case Kind::factorisation:
-        return library.solver_call;
+        return library.solver_call + (kernel.svd_on_gpu ? library.lstsq_call : 0);
     case Kind::scan:
     case Kind::sort:
         return library.scan_call;

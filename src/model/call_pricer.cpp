@@ -104,7 +104,8 @@ private:
 
     CallCost price(const plan::Block& block, double runs, bool compiled, bool in_loop) {
         if (block.inner.empty()) {
-            const double entry = std::exchange(entry_, 0);
+            // The code before and after a read from Python are separate calls.
+            const double entry = std::exchange(entry_, 0) + (block.returns ? 2 * library_.call : 0);
             return device_ != nullptr ? on_gpu(block, runs, compiled, in_loop, entry)
                                       : on_cpu(block, runs, compiled, entry);
         }
@@ -223,8 +224,9 @@ private:
             // A kernel starts when both its launch and the kernel before it are done. Of many
             // launches by one routine, only the first is waited for.
             const double queued = cycles / rate_ + cost.launches * launch;
-            const double first_queued =
-                queued - (queued - busy) * (1 - 1 / (time.launches * pieces_));
+            // CuPy's least squares waits for its SVD, so none of its Python runs beside that.
+            const double overlapped = kernel.svd_on_gpu ? 0 : 1 - 1 / (time.launches * pieces_);
+            const double first_queued = queued - (queued - busy) * overlapped;
             if (first_queued > cost.seconds()) {
                 cost.lead_host = first_queued;
                 cost.lead_device = 0;

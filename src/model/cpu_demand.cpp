@@ -44,7 +44,7 @@ public:
                                                 kernel_.k * library_.filter_tap) +
                             stepping());
         case Kind::stencil:
-            return by_grain(kernel_.elements * kernel_.k * library_.stencil_tap * scalar_);
+            return by_grain(kernel_.elements * stencil_steps() * library_.stencil_tap * scalar_);
         case Kind::product:
             return product();
         case Kind::convolution:
@@ -53,6 +53,12 @@ public:
             return transform();
         case Kind::factorisation:
             return factorisation();
+        case Kind::tree:
+            return {.serial_cycles =
+                        kernel_.elements * kernel_.passes * library_.tree_level * scalar_};
+        case Kind::search:
+            return {.cycles = kernel_.lookups * library_.tree_visit * scalar_,
+                    .threads = kernel_.threads};
         case Kind::counts:
             break;
         }
@@ -66,6 +72,12 @@ private:
         return (kernel_.rows * library_.row + kernel_.strided * library_.strided +
                 far * library_.transposed) *
                scalar_;
+    }
+
+    [[nodiscard]] double stencil_steps() const {
+        return kernel_.dot_products
+                   ? std::min(kernel_.k, library_.dot_start) + kernel_.k / library_.dot_lanes
+                   : kernel_.k;
     }
 
     /// PyTorch gives a thread a fixed number of elements; XLA gives it an estimated amount of work.

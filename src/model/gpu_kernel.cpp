@@ -102,6 +102,10 @@ public:
             return transform();
         case Kind::factorisation:
             return factorisation();
+        case Kind::tree:
+            return tree();
+        case Kind::search:
+            return search();
         case Kind::counts:
             break;
         }
@@ -128,6 +132,9 @@ private:
         const bool in_pieces = !traits_.fuses && !traits_.fuses_library_calls;
         return {.flops = 2 * instructions(),
                 .issue_cycles = kernel_.elements * element_cycles(),
+                .chain_cycles = kernel_.parallelism > 0
+                                    ? kernel_.elements / kernel_.parallelism * load_latency()
+                                    : 0,
                 .launches = in_pieces ? kernel_.passes : 1};
     }
 
@@ -162,7 +169,9 @@ private:
                 .issue_cycles = kernel_.inner > 1 ? 0 : kernel_.outer * library_.scan_row,
                 .chain_cycles =
                     kernel_.inner > 1 ? kernel_.length / library_.scan_lanes * load_latency() : 0,
-                .launches = 2};
+                .launches =
+                    2 + (kernel_.substitution ? std::floor(kernel_.n / library_.substitution_rows)
+                                              : 0)};
     }
 
     /// A radix sort makes a pass for each byte of the key, so the bytes grow with its square.
@@ -171,6 +180,25 @@ private:
         return {.passes = one_row ? library_.sort_passes : library_.row_sort_passes,
                 .launches =
                     std::round(library_.sort_launches * (1 + bytes_of(kernel_.dtype) / 4) / 3)};
+    }
+
+    /// Each level sorts all points by their node and one coordinate, as a sort of rows does.
+    [[nodiscard]] GpuDemand tree() const {
+        return {.passes = kernel_.passes * library_.row_sort_passes,
+                .launches = std::round(kernel_.passes * 2 * library_.sort_launches)};
+    }
+
+    /// A thread walks the tree for each query, and its warp takes every branch that any of them
+    /// does. A distance takes a power in fp64 for each coordinate, whatever the norm.
+    [[nodiscard]] GpuDemand search() const {
+        const double steps = kernel_.length * kernel_.n;
+        const double power = library_.fp64[static_cast<std::size_t>(ops::Function::power)];
+        return {.flops = 2 * kernel_.elements * steps * power,
+                .issue_cycles =
+                    kernel_.elements * (steps * library_.tree_step / library_.tree_threads +
+                                        kernel_.k * kernel_.k * library_.tree_shift),
+                .chain_cycles = steps * library_.tree_step,
+                .launches = 4}; // it fills both results first, and takes a root afterwards
     }
 
     /// Index arithmetic runs on the fp32 units, beside the taps' own.
@@ -311,7 +339,8 @@ KernelTime gpu_kernel_time(const Kernel& kernel, const Device& device, const Sur
     const profiles::Gpu& gpu = device.gpu;
     const GpuKernel model(kernel, device, around);
     GpuDemand demand = model.demand();
-    demand.launches += kernel.helpers;
+    demand.launches +=
+        kernel.helpers + (kernel.reorders ? device.host.runtime.gpu.layout_kernels : 0);
     const double throughput =
         sheet.note("arithmetic", "[operation slots] / ([peak] × [efficiency])",
                    {{demand.flops}, {model.peak(), Unit::flop_rate}, {demand.efficiency}},
@@ -357,10 +386,10 @@ bool is_timed_on(const profiles::GpuLibrary& library, Kind kind) {
 }
 
 std::string_view name_of(Kind kind) {
-    constexpr std::array<std::string_view, 15> names{
-        "map",           "reduce",    "scan",    "sort",        "gather",
-        "scatter",       "histogram", "product", "sparse",      "transform",
-        "factorisation", "filter",    "stencil", "convolution", "counts"};
+    constexpr std::array<std::string_view, 17> names{
+        "map",       "reduce",      "scan",   "sort",      "gather",        "scatter",
+        "histogram", "product",     "sparse", "transform", "factorisation", "filter",
+        "stencil",   "convolution", "tree",   "search",    "counts"};
     return names.at(static_cast<std::size_t>(kind));
 }
 

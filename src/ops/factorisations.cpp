@@ -152,11 +152,10 @@ Value substituted(const Arguments& arguments) {
     const auto [a, b, sides, shape] = system_of(arguments, true);
     Work work = a.work(Factorisation::cholesky, a.rows * a.rows * sides, 0);
     if (sides == 1) {
-        constexpr double block = 48; // rows that a GPU solves in the time of one launch
         work.kind = Kind::scan;
         work.elements /= 2;
         work.length = std::max(1.0, work.elements / work.outer);
-        work.helpers = std::floor(a.rows / block);
+        work.substitution = true;
     }
     Tensor result = b;
     for (int solve = 0; solve < arguments.row.weight; ++solve) {

@@ -48,6 +48,11 @@ void Builder::begin_call(std::string_view label) {
     ++call_;
 }
 
+void Builder::read() {
+    graph_.segments.back().returns = true;
+    wait();
+}
+
 void Builder::wait() {
     graph_.segments.back().waits = true;
     graph_.segments.push_back({.passes = graph_.segments.back().passes});

@@ -60,6 +60,7 @@ struct Segment {
     double views = 0;
     double wrapper_steps = 0; ///< that NumPy takes in Python, around the operations
     bool waits = false;       ///< it ends with the host reading a result
+    bool returns = false;     ///< as a Python value, which no compiled loop can hold
 };
 
 /// Something in the code that the report must name.
@@ -98,6 +99,8 @@ public:
     void count_wrapper(double steps) { graph_.segments.back().wrapper_steps += steps; }
     /// The host reads a result, or a size that depends on one, before it goes on.
     void wait();
+    /// The same, where Python gets the value, and not only the outcome of a test.
+    void read();
     void note(Note::Is is, std::string text);
     /// The share of a mask that is true, so that all its selections agree; negative until it is
     /// set.

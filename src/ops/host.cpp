@@ -25,7 +25,11 @@ Value read_number(const Arguments& arguments) {
             site.fail("only an array of one element is a number",
                       "for an array, write x.astype(float32)");
         }
-        site.builder.wait();
+        if (name == "bool") {
+            site.builder.wait();
+        } else {
+            site.builder.read();
+        }
         value = unknown_number(site.dense(value).dtype);
     }
     const DType held = value.tensor.dtype;
@@ -44,7 +48,7 @@ Value read_number(const Arguments& arguments) {
 Value read_array(const Arguments& arguments) {
     const Value& value = arguments.first();
     if (value.is_array()) {
-        arguments.site.builder.wait();
+        arguments.site.builder.read();
     }
     const bool single = value.is_array() && value.tensor.rank() == 0 && arguments.name == "tolist";
     return single ? unknown_number(value.tensor.dtype) : value;

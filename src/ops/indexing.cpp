@@ -1,3 +1,4 @@
+#include "ops/layout.hpp"
 #include "ops/rules.hpp"
 
 #include <fmt/core.h>
@@ -65,27 +66,15 @@ double share_between(const Site& site, const Value& start, const Value& stop) {
 
 /// Python's slice rules. Gives the length and the size of a step.
 std::pair<double, double> slice_extent(const Site& site, const Value& slice, double size) {
-    const auto given = [&](std::size_t part) { return !slice.items[part].is_none(); };
-    const double step = given(2) ? site.whole(slice.items[2], "a slice's step") : 1;
-    if (step == 0) {
-        site.fail("a slice's step is zero", "leave it out for a step of 1");
+    const bool loose = is_unknown(slice.items[0]) || is_unknown(slice.items[1]);
+    const Slice taken =
+        slice_of(site, loose ? Value{.items = {{}, {}, slice.items[2]}} : slice, size);
+    const double stride = std::min(std::abs(taken.step), std::max(1.0, size));
+    if (!loose) {
+        return {taken.length, stride};
     }
-    const double stride = std::min(std::abs(step), std::max(1.0, size));
-    if (is_unknown(slice.items[0]) || is_unknown(slice.items[1])) {
-        const double length = size * share_between(site, slice.items[0], slice.items[1]) / stride;
-        return {std::min(size, std::max(1.0, std::round(length))), stride};
-    }
-    const double least = step > 0 ? 0 : -1;
-    const double most = step > 0 ? size : size - 1;
-    const auto bound = [&](std::size_t part, double otherwise) {
-        if (!given(part)) {
-            return otherwise;
-        }
-        const double value = site.whole(slice.items[part], "a slice's bound");
-        return std::clamp(value < 0 ? value + size : value, least, most);
-    };
-    const double span = bound(1, step > 0 ? most : least) - bound(0, step > 0 ? least : most);
-    return {std::max(0.0, std::ceil(span / step)), stride};
+    const double length = size * share_between(site, slice.items[0], slice.items[1]) / stride;
+    return {std::min(size, std::max(1.0, std::round(length))), stride};
 }
 
 void select_integer(const Site& site, const Tensor& base, std::size_t axis, const Value& index,

@@ -9,9 +9,7 @@
 namespace gpuadvise::ops::layers {
 namespace {
 
-/// cuDNN turns the image, the weights and the result between its layout and PyTorch's.
-constexpr double layout_kernels = 3;
-/// It also looks up a plan for the shapes, and takes memory for a workspace.
+/// cuDNN looks up a plan for the shapes, and takes memory for a workspace.
 constexpr double plan_dispatches = 5;
 
 /// A setting that is one number, or one for each spatial axis.
@@ -49,9 +47,19 @@ bool is_three_by_three(const Tensor& weights) {
     return weights.rank() == 4 && weights.shape[2] == 3 && weights.shape[3] == 3;
 }
 
+/// cuDNN's tensor-core kernels want the channels last, so it copies the image, the weights and the
+/// result. A 1 x 1 window that skips nothing is a plain product, and a filter for each channel
+/// runs in a kernel of PyTorch's own: measurements/probes shows no workspace for those.
+bool needs_reordering(const Tensor& image, const Tensor& weights, const Shape& result) {
+    const bool pointwise = weights.elements() == weights.shape[0] * weights.shape[1];
+    return weights.shape[1] > 1 && !(pointwise && image.shape.back() == result.back());
+}
+
 Tensor convolve(const Site& site, Work work, const Tensors& operands, const Shape& shape) {
-    work.workspace = operands.front().bytes() + product(shape) * bytes_of(work.dtype);
-    work.helpers = site.runs() == Library::torch && work.n > 1 ? layout_kernels : 0;
+    if (work.reorders) {
+        work.workspace =
+            operands[0].bytes() + operands[1].bytes() + product(shape) * bytes_of(work.dtype);
+    }
     dispatch(site, plan_dispatches);
     return kernel(site, work, operands, shape, work.dtype);
 }
@@ -121,6 +129,7 @@ Value convolution(const Arguments& arguments) {
                                  taps * meetings / std::max(1.0, product(shape)));
     work.kind = plain ? Kind::stencil : work.kind;
     work.small_window = small_window;
+    work.reorders = !plain && needs_reordering(image, weights, shape);
     Tensor result = plain ? kernel(site, work, {image, weights}, shape, dtype)
                           : convolve(site, work, {image, weights}, shape);
     if (arguments.find("bias") != nullptr) {
@@ -137,7 +146,8 @@ Value convolution_backward(const Arguments& arguments) {
     const Tensor image = arguments.array("x");
     const Tensor weights = arguments.array("weight");
     const std::span<const Value> wanted = arguments["wanted"].each();
-    if (weights.rank() < 3 || gradient.rank() != weights.rank() || wanted.size() != 3) {
+    if (weights.rank() < 3 || gradient.rank() != weights.rank() || image.rank() != weights.rank() ||
+        wanted.size() != 3) {
         site.fail("these are not the gradient, image and weights of a convolution",
                   "trace the program again");
     }
@@ -154,9 +164,10 @@ Value convolution_backward(const Arguments& arguments) {
             work.small_window = is_three_by_three(weights) && image.rank() == 4 &&
                                 image.shape[1] == weights.shape[1] &&
                                 std::abs(image.shape[2] - gradient.shape[2]) <= 2;
+            work.reorders = needs_reordering(image, weights, gradient.shape);
             // The gradient is read and written once more, on its way into cuDNN's layout.
-            const Tensors operands{gradient, target == &image ? weights : image, gradient,
-                                   gradient};
+            Tensors operands{gradient, target == &image ? weights : image};
+            operands.resize(work.reorders ? 4 : 2, gradient);
             dispatch(site, plan_dispatches);
             results.push_back(Value::of(convolve(site, work, operands, target->shape)));
         }
@@ -254,7 +265,12 @@ Value interpolation(const Arguments& arguments) {
         taps *= neighbours;
     }
     site.check_size(shape);
-    return Value::of(loop(site, {image}, shape, image.dtype, Function::arithmetic, 2 * taps));
+    Tensor result = loop(site, {image}, shape, image.dtype, Function::arithmetic, 2 * taps);
+    if (neighbours > 1 && site.runs() == Library::torch) {
+        // A GPU thread takes one pixel, and loops over the batch and the channels.
+        site.builder.last().parallelism = product(Shape(shape.begin() + 2, shape.end()));
+    }
+    return Value::of(std::move(result));
 }
 
 } // namespace gpuadvise::ops::layers

@@ -41,13 +41,13 @@ std::optional<Value> destination(const Match& found, std::span<const Value> argu
 } // namespace
 
 std::span<const Family> families() {
-    static const std::array all{arithmetic_family(), maths_family(),    reductions_family(),
-                                statistics_family(), ordering_family(), views_family(),
-                                joins_family(),      gathers_family(),  creation_family(),
-                                random_family(),     products_family(), factorisations_family(),
-                                transforms_family(), signals_family(),  filters_family(),
-                                sparse_family(),     networks_family(), host_family(),
-                                numbers_family(),    aten_family(),     lax_family()};
+    static const std::array all{
+        arithmetic_family(), maths_family(),    reductions_family(), statistics_family(),
+        ordering_family(),   views_family(),    joins_family(),      gathers_family(),
+        creation_family(),   random_family(),   products_family(),   factorisations_family(),
+        transforms_family(), signals_family(),  filters_family(),    neighbours_family(),
+        sparse_family(),     networks_family(), host_family(),       numbers_family(),
+        aten_family(),       lax_family()};
     return all;
 }
 

@@ -64,7 +64,7 @@ Tensor as_array(const Site& site, const Value& value);
 Tensor generated(const Site& site, Function function, const Shape& shape, DType dtype);
 Shape checked_sizes(const Arguments& arguments, std::string_view parameter);
 
-// views.cpp
+// layout.cpp
 Value as_view(const Site& site, Tensor tensor);
 Axes axes_of(const Site& site, const Value& given, std::size_t rank);
 Tensor permuted(const Tensor& tensor, std::span<const std::size_t> order);
@@ -142,6 +142,7 @@ Family factorisations_family();
 Family transforms_family();
 Family filters_family();
 Family signals_family();
+Family neighbours_family();
 Family host_family();
 
 } // namespace gpuadvise::ops

@@ -68,8 +68,6 @@ Value convolution_rule(const Arguments& arguments) {
     const double taps = std::min(a.elements(), b.elements());
     const std::string_view method = arguments["method"].text;
     // In one dimension the direct way is a dot product, in vector code.
-    constexpr double lanes = 16;
-    constexpr double start = 3; // the cost of starting one, in taps
     const double even =
         a.rank() == 1 ? 30 * std::log2(a.elements() + 2) : std::log2(a.elements() + 2) / 2;
     const bool may_choose = method == "auto" && arguments.library == Library::numpy;
@@ -80,9 +78,8 @@ Value convolution_rule(const Arguments& arguments) {
     DType dtype = site.promote(a.dtype, b.dtype);
     dtype = arguments.library == Library::jax ? inexact(site, dtype) : dtype;
     const std::array operands{&a, &b};
-    const double steps = a.rank() == 1 ? std::min(taps, start) + taps / lanes : taps;
-    Tensor result = windowed(site, operands, shape, dtype, steps);
-    site.builder.last().flops = 2 * taps * product(shape);
+    Tensor result = windowed(site, operands, shape, dtype, taps);
+    site.builder.last().dot_products = a.rank() == 1;
     return Value::of(std::move(result));
 }
 

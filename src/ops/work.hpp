@@ -28,6 +28,8 @@ enum class Kind : std::uint8_t {
     filter,
     stencil,
     convolution,
+    tree,   ///< of `elements` points, in `passes` levels
+    search, ///< `elements` queries visit `length` points of `n` dimensions each, and keep `k`
     counts,
 };
 
@@ -58,6 +60,7 @@ struct Work {
     double table_bytes = 0;  ///< over which they range
     double workspace = 0;    ///< bytes that a GPU library needs beside operands and results
     double parallelism = 0;  ///< independent work items; 0 is enough to fill any device
+    double threads = 1;      ///< that a search asks for on a CPU
     double nested_steps = 0; ///< of an einsum that runs as one loop over every index
     double helpers = 0;      ///< small kernels that a GPU library starts beside the main one
     double rounds = 1;       ///< of a product: how often it runs, each time on the last result
@@ -72,6 +75,9 @@ struct Work {
     bool from_einsum = false;    ///< and the library may run that as one nested loop
     bool svd_on_gpu = false;     ///< a least-squares problem, which CuPy solves by an SVD
     bool unsure = false;         ///< the table lacks the operation, so the counts are a guess
+    bool substitution = false;   ///< a scan that solves a triangular system of `n` rows
+    bool dot_products = false;   ///< a stencil in one dimension, whose taps lie side by side
+    bool reorders = false;       ///< a convolution that cuDNN turns into its own layout and back
     bool small_window = false; ///< a convolution of 3 x 3 taps at stride 1, with no gaps or groups
 
     /// Whether it computes in 64 bits.

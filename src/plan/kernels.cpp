@@ -151,7 +151,10 @@ private:
             block.views = segment.views;
             block.wrapper_steps = segment.wrapper_steps;
         }
-        result_.waits += block.waits && (!traits_.fuses || segment.passes == 0) ? runs : 0;
+        block.returns = block.waits && segment.returns && segment.passes != 0 && traits_.fuses &&
+                        !traits_.written_by_hand;
+        result_.waits +=
+            block.returns || (block.waits && (!traits_.fuses || segment.passes == 0)) ? runs : 0;
         ++next_segment_;
         return block;
     }

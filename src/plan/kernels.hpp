@@ -41,7 +41,8 @@ struct Block {
     std::size_t end = std::numeric_limits<std::size_t>::max();
     double views = 0;
     double wrapper_steps = 0;
-    bool waits = false; ///< it ends with the host reading a result
+    bool waits = false;   ///< it ends with the host reading a result
+    bool returns = false; ///< to Python, from a loop that would otherwise be compiled
     std::vector<Block> inner;
 };
 

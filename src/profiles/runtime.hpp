@@ -105,6 +105,7 @@ struct Library {
     double filter_call = 0;        ///< more for each axis of a filter
     double argument_call = 0;      ///< more for each array that enters or leaves a compiled stage
     double solver_call = 0;        ///< more for a factorisation
+    double lstsq_call = 0;         ///< more again where the library writes least squares in Python
     double kernel_call = 0;        ///< each kernel of a compiled stage
     double loop_call = 0;          ///< each pass of a compiled loop
     double general_efficiency = 0; ///< share of the peak for a stage given as counts
@@ -171,6 +172,10 @@ struct CpuLibrary : Library {
     double filter_tap = 0; ///< cycles for each tap of a separable filter
     double filter_element = 0;
     double stencil_tap = 0;     ///< cycles for each tap of a one-channel 2-D convolution
+    double dot_lanes = 0;       ///< taps at once where a 1-D convolution is a dot product
+    double dot_start = 0;       ///< taps that starting such a dot product costs
+    double tree_level = 0;      ///< cycles for each point and level, to build a k-d tree
+    double tree_visit = 0;      ///< cycles for each point that a search of the tree visits
     double product_packing = 0; ///< cycles to pack an element of an operand
     double product_grain = 0;   ///< operations for each thread
     double small_product = 0;   ///< operations up to which a product skips packing and threads
@@ -247,22 +252,27 @@ struct GpuLibrary : Library {
     double private_bins = 0; ///< a histogram with fewer is kept in several copies
     double filter_tap = 0;   ///< instructions for each tap, most of them for the edges
     double stencil_tap = 0;
-    double fft_element = 0;       ///< multiprocessor cycles for each point and pass
-    double fft_points = 0;        ///< that one pass transforms in shared memory
+    double tree_step = 0;    ///< cycles that a warp takes for one coordinate of a k-d tree's point
+    double tree_threads = 0; ///< searches that a multiprocessor runs at that pace
+    double tree_shift = 0;   ///< multiprocessor cycles for each k², to keep the k nearest in order
+    double fft_element = 0;  ///< multiprocessor cycles for each point and pass
+    double fft_points = 0;   ///< that one pass transforms in shared memory
     double fp64_efficiency = 0;   ///< share of the peak for an fp64 product
     double tensor_efficiency = 0; ///< and for TF32, fp16 and bf16 on tensor cores
     double direct_convolution =
         0;               ///< as `convolution_efficiency`, without tensor cores to outrun its loads
     double winograd = 0; ///< gain of a 3 x 3 window on the ordinary fp32 units
-    double product_step = 0;  ///< cycles for each step along the inner dimension of one tile
-    double unsplit_depth = 0; ///< steps beyond which the inner dimension is split
-    double product_start = 0; ///< multiprocessor cycles for each matrix of a batch
-    double solver_tall = 0;   ///< cycles an element to reduce a tall matrix to a square one
+    double layout_kernels = 0; ///< that turn a convolution's arrays into cuDNN's layout and back
+    double product_step = 0;   ///< cycles for each step along the inner dimension of one tile
+    double unsplit_depth = 0;  ///< steps beyond which the inner dimension is split
+    double product_start = 0;  ///< multiprocessor cycles for each matrix of a batch
+    double solver_tall = 0;    ///< cycles an element to reduce a tall matrix to a square one
     double solver_launches = 0;
-    double solver_flops = 0;   ///< a cycle of one multiprocessor; the precision hardly matters
-    double batched_solver = 0; ///< an element of a batch of small matrices, against a column
-    double workspace = 0;      ///< bytes that the BLAS library keeps
-    double memory_pool = 0;    ///< share of the GPU's memory that it takes, and keeps within
+    double substitution_rows = 0; ///< of a triangular system, solved in the time of one launch
+    double solver_flops = 0;      ///< a cycle of one multiprocessor; the precision hardly matters
+    double batched_solver = 0;    ///< an element of a batch of small matrices, against a column
+    double workspace = 0;         ///< bytes that the BLAS library keeps
+    double memory_pool = 0;       ///< share of the GPU's memory that it takes, and keeps within
     std::array<double, factorisation_count> solver_efficiency{};
     std::array<double, factorisation_count> solver_column{}; ///< cycles for each column in turn
     std::array<double, factorisation_count> solver_batch{};  ///< largest size that runs in parallel

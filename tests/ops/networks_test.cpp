@@ -16,6 +16,7 @@ struct Totals {
     double read = 0;
     double written = 0;
     double views = 0;
+    double workspace = 0;
 };
 
 Totals totals_of(const std::string& code, const std::string& runtime = "pytorch") {
@@ -27,6 +28,7 @@ Totals totals_of(const std::string& code, const std::string& runtime = "pytorch"
     for (const plan::Kernel& kernel : planned.kernels()) {
         totals.kernels += 1;
         totals.launches += 1 + kernel.helpers;
+        totals.workspace += kernel.workspace;
         totals.flops += kernel.flops;
         totals.read += kernel.read_bytes;
         totals.written += kernel.write_bytes;
@@ -45,6 +47,27 @@ TEST_CASE("PyTorch runs a layer as one kernel") {
     CAPTURE(code);
     CHECK(totals_of(code).kernels == 1);
     CHECK(totals_of(code).written == 64 * 32 * 4);
+}
+
+TEST_CASE("only a convolution that cuDNN reorders has a workspace") {
+    const auto workspace = [](const std::string& weights) {
+        return totals_of("F.conv2d(fp32[2, 8, 10, 10], " + weights + ")").workspace;
+    };
+    CHECK(workspace("fp32[4, 8, 3, 3]") == 4 * (2 * 8 * 100 + 4 * 8 * 9 + 2 * 4 * 64));
+    CHECK(workspace("fp32[4, 8, 1, 1], stride=2") > 0);
+    CHECK(workspace("fp32[4, 8, 1, 1]") == 0);
+    CHECK(workspace("fp32[8, 1, 3, 3], groups=8") == 0);
+}
+
+TEST_CASE("a search of a k-d tree visits few points, until the dimensions are many") {
+    const auto visited = [](int dimensions) {
+        const std::string d = std::to_string(dimensions);
+        const std::string code =
+            "scipy.spatial.KDTree(fp64[100000, " + d + "]).query(fp64[1, " + d + "], k=4)";
+        return totals_of(code, "numpy").flops / 3 / dimensions;
+    };
+    CHECK(visited(2) < 100);
+    CHECK(visited(20) == 100000);
 }
 
 TEST_CASE("a convolution's gradients each take the arithmetic of the forward pass") {

@@ -23,7 +23,7 @@ constexpr std::string_view trace_example =
 struct TraceOptions {
     std::string path;
     std::string refresh;
-    std::string size;
+    std::vector<std::string> sizes;
     std::string time_limit;
     bool force = false;
     workload::Trace how;
@@ -90,8 +90,15 @@ workload::Trace what_to_trace(const TraceOptions& options) {
         throw InputError({}, "the command to trace is missing",
                          "for example: " + std::string(trace_example));
     }
-    if (!options.size.empty()) {
-        how.size = size_from(options.size);
+    if (!options.sizes.empty()) {
+        how.sizes.clear();
+        std::ranges::transform(options.sizes, std::back_inserter(how.sizes), size_from);
+    }
+    if (how.sizes.size() > workload::most_traced_sizes ||
+        (how.sizes.size() > 1 && how.sizes[0].name == how.sizes[1].name)) {
+        throw InputError({}, "--size takes one size, or two with different names",
+                         "for example: --size batch=10,20 --size width=24,48. A loop's trips are a "
+                         "param already");
     }
     if (!options.time_limit.empty()) {
         how.time_limit =
@@ -179,9 +186,9 @@ int run_trace(CommandLine& line) {
     line.option(
         "--function", "NAME", options.how.function,
         "Trace only the calls of this Python function: solve, Solver.step or package.module:solve");
-    line.option("--size", "NAME=A,B", options.size,
+    line.option("--size", "NAME=A,B", options.sizes,
                 "Run at each of these values, in place of {NAME} in the command, and make the size "
-                "a param");
+                "a param; may be given twice");
     line.option("--include", "PACKAGE", options.how.include,
                 "Trace inside this installed package too; repeatable");
     line.flag("--single-run", options.how.single_run,

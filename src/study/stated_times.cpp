@@ -67,13 +67,15 @@ void add_unknown_work(const plan::Call& call, const Anchor& cpu, double spread,
 /// How far off a trace may be away from the sizes that it ran at: by an assumed 1.3 at four times
 /// the largest, growing with the root of the distance on a log scale.
 double spread_of_extrapolation(const Workload& workload) {
-    if (!workload.traced || !workload.traced->size ||
-        !workload.params.contains(workload.traced->size->name)) {
+    if (!workload.traced) {
         return 1;
     }
-    const auto& [name, values] = *workload.traced->size;
-    const double size = workload.params.at(name);
-    const double distance = std::log(std::max({1.0, size / values.back(), values.front() / size}));
+    double distance = 0;
+    for (const auto& [name, values] : workload.traced->sizes) {
+        const double size =
+            workload.params.contains(name) ? workload.params.at(name) : values.back();
+        distance += std::log(std::max({1.0, size / values.back(), values.front() / size}));
+    }
     return std::isfinite(distance) ? std::pow(1.3, std::sqrt(distance / std::log(4.0))) : 1;
 }
 

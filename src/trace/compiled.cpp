@@ -8,6 +8,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <cstdlib>
 #include <thread>
 
 namespace gpuadvise::trace {
@@ -69,7 +71,7 @@ json::Value trace_compiled(const Request& request) {
         throw InputError({}, "cannot run " + in_quotes(how.command.front()),
                          "it is not on the PATH, or not an executable file");
     }
-    if (!how.function.empty() || how.size || !how.include.empty()) {
+    if (!how.function.empty() || !how.sizes.empty() || !how.include.empty()) {
         throw InputError(
             {},
             fmt::format(
@@ -133,6 +135,10 @@ json::Value trace_compiled(const Request& request) {
                         {"cpu_time", time_value(ending.seconds)},
                         {"accounted", json::string(fmt::format("{:.0f}%", 100 * accounted))},
                         {"notes", std::move(notes)}})}});
+    const char* limit = std::getenv("OMP_NUM_THREADS"); // NOLINT(concurrency-mt-unsafe)
+    if (const double count = parse_number(limit != nullptr ? limit : "").value_or(0); count >= 1) {
+        draft.set("threads", json::number(std::floor(count)));
+    }
     if (profile.threads > 0) {
         draft.set("threads", json::number(std::min<double>(profile.threads,
                                                            std::thread::hardware_concurrency())));

@@ -16,7 +16,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 namespace gpuadvise::trace {
 namespace {
@@ -45,11 +44,14 @@ json::Value command_json(const workload::Trace& how, const std::string& folder) 
     if (!how.include.empty()) {
         traced.set("include", list_of_texts(how.include));
     }
-    if (how.size) {
-        json::Value values = json::array();
-        std::transform(how.size->values.begin(), how.size->values.end(),
-                       std::back_inserter(values.items), json::number);
-        traced.set("size", json::object({{how.size->name, std::move(values)}}));
+    if (!how.sizes.empty()) {
+        json::Value sizes = json::object();
+        for (const workload::Trace::Size& size : how.sizes) {
+            json::Value values = json::array();
+            std::ranges::transform(size.values, std::back_inserter(values.items), json::number);
+            sizes.set(size.name, std::move(values));
+        }
+        traced.set("size", std::move(sizes));
     }
     if (how.time_limit) {
         traced.set("time_limit", json::number(*how.time_limit));
@@ -219,17 +221,15 @@ json::Value completed(json::Value draft, const workload::Trace& how, const std::
     json::Value document = json::object({{"name", json::string(job_name(how))},
                                          {"traced", std::move(traced)},
                                          {"cpu", std::move(cpu)}});
-    const char* threads = std::getenv("OMP_NUM_THREADS"); // NOLINT(concurrency-mt-unsafe)
-    if (const double count = parse_number(threads != nullptr ? threads : "").value_or(0);
-        count >= 1) {
-        document.set("threads", json::number(std::floor(count)));
-    }
-    if (how.size) {
-        const bool is_key = std::ranges::any_of(workload::keys::top, [&](std::string_view key) {
-            return same_keyword(key, how.size->name);
-        });
-        document.set("timed_at", json::object({{(is_key ? "params." : "") + how.size->name,
-                                                json::number(how.size->values.back())}}));
+    if (!how.sizes.empty()) {
+        json::Value timed_at = json::object();
+        for (const workload::Trace::Size& size : how.sizes) {
+            const bool is_key = std::ranges::any_of(workload::keys::top, [&](std::string_view key) {
+                return same_keyword(key, size.name);
+            });
+            timed_at.set((is_key ? "params." : "") + size.name, json::number(size.values.back()));
+        }
+        document.set("timed_at", std::move(timed_at));
     }
     for (json::Member& member : draft.members) {
         if (member.key != "traced") {

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 namespace gpuadvise::trace {
 namespace {
@@ -85,17 +86,37 @@ void check_function(const json::Value& summary, const std::string& function) {
          near.empty() ? "for one in an installed package, write PACKAGE.MODULE:FUNCTION" : near);
 }
 
+/// The sizes of each run, rising: each size in turn with the other at its largest, and before those
+/// both at their least.
+json::Value sizes_to_run(const std::vector<workload::Trace::Size>& sizes) {
+    json::Value least = json::object();
+    json::Value largest = json::object();
+    for (const auto& [name, values] : sizes) {
+        least.set(name, json::number(values.front()));
+        largest.set(name, json::number(values.back()));
+    }
+    json::Value runs = json::array();
+    runs.items.assign(sizes.size() > 1 ? 1 : 0, least);
+    for (const auto& [name, values] : sizes) {
+        for (const double value : std::span(values).first(values.size() - 1)) {
+            runs.items.emplace_back(largest).set(name, json::number(value));
+        }
+    }
+    runs.items.push_back(largest);
+    return runs;
+}
+
 class PythonTrace {
 public:
-    PythonTrace(const Request& request, PythonCommand command)
+    PythonTrace(const Request& request, PythonCommand command, const json::Value& sizes)
         : how_(request.how), say_(request.say), command_(std::move(command)),
-          runs_(request, scratch_,
-                (how_.size ? how_.size->values.size() : 1) * (how_.single_run ? 1 : 2)) {
+          runs_(request, scratch_, sizes.items.size() * (how_.single_run ? 1 : 2)) {
         unpack_tracer(scratch_);
+        replace_file(scratch_ / "sizes.json", json::write(sizes));
     }
 
-    void run_at(double size) {
-        const std::string stem = scratch_ / fmt::format("{:.0f}", size);
+    void run_at(const json::Value& size) {
+        const std::string stem = scratch_ / std::to_string(traced_++);
         const json::Value summary = run_once("traced", stem, size);
         if (!how_.function.empty()) {
             check_function(summary, how_.function);
@@ -112,9 +133,6 @@ public:
                       .output = scratch_ / "draft.json",
                       .errors = scratch_ / "fold.log"};
         launch.words.push_back(scratch_ / ".");
-        if (how_.size) {
-            launch.words.push_back("--size=" + how_.size->name);
-        }
         if (run(launch).failed()) {
             throw InputError({}, "the trace could not be folded, which is a fault of gpuadvise",
                              tail_of(launch.errors));
@@ -124,7 +142,8 @@ public:
 
 private:
     /// Gives the summary of its record.
-    json::Value run_once(const std::string& kind, const std::string& stem, double size) {
+    json::Value run_once(const std::string& kind, const std::string& stem,
+                         const json::Value& size) {
         const std::string record = fmt::format("{}.{}.json", stem, kind);
         std::vector<std::string> words = starting(command_.interpreter, scratch_, "run");
         words.push_back("--function=" + how_.function);
@@ -141,9 +160,10 @@ private:
         words.push_back(record);
         words.insert(words.end(), command_.program.begin(), command_.program.end());
         std::string doing = kind == "plain" ? "timing it untraced" : "tracing it";
-        if (how_.size) {
-            put_size(words, how_.size->name, fmt::format("{:.0f}", size));
-            doing += fmt::format(" at {} = {:.0f}", how_.size->name, size);
+        for (const json::Member& one : size.members) {
+            put_size(words, one.key, fmt::format("{:.0f}", one.value.number));
+            doing += fmt::format("{} {} = {:.0f}", &one == size.members.data() ? " at" : ",",
+                                 one.key, one.value.number);
         }
         const auto limit =
             how_.time_limit ? std::optional(*how_.time_limit + stopping_seconds) : std::nullopt;
@@ -172,24 +192,27 @@ private:
     Scratch scratch_;
     Runs runs_;
     std::string python_;
+    int traced_ = 0;
 };
 
 } // namespace
 
 json::Value trace_python(const Request& request, const PythonCommand& command) {
-    const std::optional<workload::Trace::Size>& size = request.how.size;
     std::vector<std::string> words = request.how.command;
-    if (size && !put_size(words, size->name, "")) {
-        throw InputError({},
-                         fmt::format("the command has no {{{}}} to put the size in", size->name),
-                         fmt::format("for example: -- python job.py --{0} {{{0}}}", size->name));
+    for (const workload::Trace::Size& size : request.how.sizes) {
+        if (!put_size(words, size.name, "")) {
+            throw InputError({},
+                             fmt::format("the command has no {{{}}} to put the size in", size.name),
+                             fmt::format("for example: -- python job.py --{0} {{{0}}}", size.name));
+        }
     }
-    PythonTrace trace(request, command);
-    for (const double value : size ? size->values : std::vector<double>{0}) {
-        trace.run_at(value);
+    const json::Value sizes = sizes_to_run(request.how.sizes);
+    PythonTrace trace(request, command, sizes);
+    for (const json::Value& size : sizes.items) {
+        trace.run_at(size);
     }
     json::Value draft = trace.fold();
-    replace_faulty_code(draft, size ? size->name : "");
+    replace_faulty_code(draft, request.how.sizes);
     return draft;
 }
 

@@ -89,10 +89,10 @@ json::Value judge_calls(const json::Value& calls) {
     return verdicts;
 }
 
-void replace_faulty_code(json::Value& draft, const std::string& size) {
+void replace_faulty_code(json::Value& draft, const std::vector<workload::Trace::Size>& sizes) {
     workload::Scope params;
-    if (!size.empty()) {
-        params[size] = draft.find("params")->find(size)->number;
+    for (const workload::Trace::Size& size : sizes) {
+        params[size.name] = size.values.back();
     }
     workload::Scope doubled = params;
     for (auto& param : doubled) {
@@ -108,7 +108,7 @@ void replace_faulty_code(json::Value& draft, const std::string& size) {
         const ops::Library library = library_named(
             (stage.find("runtime") != nullptr ? stage : draft).find("runtime")->string);
         if (!code.empty() && !(evaluates(code, library, params) &&
-                               (size.empty() || evaluates(code, library, doubled)))) {
+                               (sizes.empty() || evaluates(code, library, doubled)))) {
             stage.set(
                 "code",
                 json::array({json::string(fmt::format("unknown('this line'{})", types_in(code)))}));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpuadvise/core/json.hpp"
+#include "gpuadvise/workload/trace.hpp"
 
 /// Makes sure that a trace evaluates, whatever the program called.
 namespace gpuadvise::trace {
@@ -13,7 +14,7 @@ namespace gpuadvise::trace {
 json::Value judge_calls(const json::Value& calls);
 
 /// Makes one unknown operation of each stage whose calls do not evaluate together, at the draft's
-/// params or with `size`, if that names one, doubled.
-void replace_faulty_code(json::Value& draft, const std::string& size);
+/// params or with those of `sizes` doubled.
+void replace_faulty_code(json::Value& draft, const std::vector<workload::Trace::Size>& sizes);
 
 } // namespace gpuadvise::trace

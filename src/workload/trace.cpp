@@ -22,17 +22,21 @@ std::vector<Trace::File> read_traced_files(const json::Value& value, const std::
     return files;
 }
 
-Trace::Size read_traced_size(const json::Value& value, const std::string& key) {
-    const std::vector<json::Member>& members = read_members(value, key);
-    if (members.size() != 1 || one_or_many(members[0].value).empty()) {
-        throw wrong_kind(value, key, R"(one param with its values, such as {"n": [100, 200]})");
+std::vector<Trace::Size> read_traced_sizes(const json::Value& value, const std::string& key) {
+    std::vector<Trace::Size> sizes;
+    for (const json::Member& member : read_members(value, key)) {
+        if (sizes.size() == most_traced_sizes || one_or_many(member.value).empty()) {
+            throw wrong_kind(value, key,
+                             R"(one or two params with their values, such as {"n": [100, 200]})");
+        }
+        Trace::Size size{member.key, {}};
+        for (const json::Value& item : one_or_many(member.value)) {
+            size.values.push_back(read_whole(item, key + "." + size.name));
+        }
+        std::sort(size.values.begin(), size.values.end());
+        sizes.push_back(std::move(size));
     }
-    Trace::Size size{members[0].key, {}};
-    for (const json::Value& item : one_or_many(members[0].value)) {
-        size.values.push_back(read_whole(item, key + "." + size.name));
-    }
-    std::sort(size.values.begin(), size.values.end());
-    return size;
+    return sizes;
 }
 
 } // namespace
@@ -49,7 +53,7 @@ std::shared_ptr<const Trace> read_trace(const json::Value& value, const std::str
     object.read("directory", into(trace->directory, read_string));
     object.read("function", into(trace->function, read_string));
     object.read("include", into(trace->include, read_texts));
-    object.read("size", into(trace->size, read_traced_size));
+    object.read("size", into(trace->sizes, read_traced_sizes));
     object.read("time_limit", into(trace->time_limit, seconds));
     object.read("single_run", into(trace->single_run, read_flag));
     object.read("compiled", into(trace->compiled, read_flag));

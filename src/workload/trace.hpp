@@ -11,6 +11,8 @@ inline constexpr auto traced =
           "compiled", "stopped", "cpu_time", "start_up", "accounted", "sources", "notes", "digest");
 } // namespace keys
 
+inline constexpr std::size_t most_traced_sizes = 2;
+
 std::shared_ptr<const Trace> read_trace(const json::Value& value, const std::string& key,
                                         Faults& faults);
 

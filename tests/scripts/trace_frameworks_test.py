@@ -24,6 +24,7 @@ class Frameworks(InFolder):
     @needs("torch")
     def test_pytorch(self):
         job = self.traced("layers.py", "train")
+        self.assertEqual(job["threads"], 1)
         self.assertIn("F.dropout(fp32[4, 8, 10])", self.code_at(job, "layers.py:22"))
         self.assertIn("gru(fp32[4, 10, 8], 16, 1", self.code_at(job, "layers.py:23"))
         self.assertIn("F.scaled_dot_product_attention(", self.code_at(job, "layers.py:24"))
@@ -61,6 +62,13 @@ class Frameworks(InFolder):
         (passing,) = [stage for stage in stages_at(job, "loops.py:18") if "code" not in stage]
         self.assertEqual((len(passing["writes"]), self.runs(job, passing)), (2, 2))
         self.assertTrue([s for s in stages_at(job, "loops.py:19") if s.get("on") == "host"])
+
+    @needs("jax")
+    def test_jax_waits_for_an_item_and_heeds_no_limit_on_threads(self):
+        self.write("item.py", "import jax\nx = jax.numpy.ones(4).sum()\ntotal = x.item()\n")
+        job = self.trace("item.py", "--single-run")
+        self.assertTrue([s for s in stages_at(job, "item.py:3") if s.get("reads")])
+        self.assertNotIn("threads", job)
 
 
 if __name__ == "__main__":

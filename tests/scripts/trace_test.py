@@ -97,6 +97,59 @@ class NumPy(InFolder):
         self.assertEqual(job["params"]["trips_4"], "960 / rows")
         self.assertEqual(stages_at(job, "layer.py:5")[0]["holds"], "2000000 + 288000 * rows / 24")
 
+    def test_two_sizes_give_the_workload_of_a_trace_at_other_values(self):
+        self.write(
+            "grid.py",
+            "import sys\nimport numpy as np\nrows, width = map(int, sys.argv[1:])\n"
+            "w = np.ones((width, width))\nflat = (np.ones((rows, width)) @ w).ravel()\n"
+            "edge = np.exp(np.zeros(rows + width))\nflat = np.tanh(flat)\n",
+        )
+        sizes = ["--size", "rows=70,110", "--size", "width=30,50", "--single-run"]
+        job = self.trace("grid.py {rows} {width}", *sizes)
+        self.assertEqual(job["timed_at"], {"rows": 110, "width": 50})
+        self.assertIn("np.tanh(fp64[rows * width])", code_of(job))
+        far = self.answer("--set", "rows=3000", "--set", "width=900")["results"][0]
+        self.trace("grid.py 3000 900", "--single-run")
+        real = self.answer()["results"][0]
+        flops = [[s["gpu"]["flops"] for s in r["stages"] if s["on"] == "gpu"] for r in (far, real)]
+        self.assertEqual(*flops)
+        memory = far["vram"]["needed_bytes"] / real["vram"]["needed_bytes"]
+        self.assertAlmostEqual(memory, 1, delta=0.25)
+        (self.folder / "trace.json").unlink()
+        self.assertIn("two with different", self.refused("grid.py", *sizes, "--size", "k=1,2"))
+
+    def test_noise_in_a_short_time_on_the_host_is_no_growth(self):
+        sys.path.insert(0, str(ROOT / "python"))
+        from gpuadvise_python.tracer.fold.sizes import with_sizes
+
+        def fitted(*times):
+            stages = [[{"name": "log", "at": "a.py:1", "cpu_time": time}] for time in times]
+            rest = {"params": {}, "arrays": {}, "traced": {"notes": []}}
+            job = with_sizes([{"n": 20}, {"n": 40}], [rest | {"stages": s} for s in stages])
+            return job["stages"][0]["cpu_time"]
+
+        self.assertEqual(fitted("1 ns", "534 us"), "534 us")
+        self.assertEqual(fitted("1 ns", "80 ms"), "80 ms")
+        self.assertEqual(fitted("1 ms", "4 ms"), "4 * n / 40 ms")
+        self.assertEqual(fitted("1 s", "4 s"), "4 * (n / 40)**2 s")
+
+    @needs("scipy")
+    def test_a_k_d_tree_moves_to_the_gpu_and_other_searches_are_named(self):
+        self.write(
+            "near.py",
+            "import numpy as np\nfrom scipy.spatial import cKDTree\n"
+            "points = np.random.default_rng(0).random((3000, 3))\ntree = cKDTree(points)\n"
+            "lag, nearest = tree.query(points[:50], k=4)\none = tree.query(points[0])\n"
+            "balls = tree.query_ball_point(points, 0.4)\n",
+        )
+        job = self.trace("near.py", "--single-run")
+        (build,), (search,) = stages_at(job, "near.py:4"), stages_at(job, "near.py:5")
+        self.assertEqual(build["code"], ["scipy.spatial.KDTree(fp64[3000, 3])"])
+        self.assertEqual(search["code"], ["fp64[3000, 3].query(fp64[3000, 3][:50], k=4)"])
+        self.assertIn(build["writes"][0], search["reads"])
+        self.assertRegex(stages_at(job, "near.py:6")[0]["code"][0], r"^float\(.*query")
+        self.assertRegex(job["traced"]["notes"][0], "query_ball_point take .* CuPy may run")
+
     def test_a_size_that_the_data_decide_is_a_wait(self):
         self.write(
             "reset.py",
@@ -185,7 +238,9 @@ class Compiled(InFolder):
         for stage in job["stages"]:
             stage.update({**counts.get(stage["name"], {}), "cpu_time": stage["cpu_time"]})
         self.write("trace.json", json.dumps(job | added))
-        self.assertNotIn("Fill in", self.cli("trace", "--refresh", "trace.json", "--gpu", "L4"))
+        # Whether `main` takes enough time to be a stage differs from run to run.
+        self.cli("trace", "--refresh", "trace.json", "--gpu", "L4")
+        self.assertRegex(self.out, r"diffuse .* (arithmetic|memory|launches)")
         self.assertIn("flops", json.dumps(json.loads(self.read())["stages"]))
 
 

@@ -27,7 +27,7 @@ struct Trace {
     std::string function;             ///< empty for the whole program
     std::vector<std::string> include; ///< installed packages that count as the user's code
     std::vector<File> sources;
-    std::optional<Size> size;
+    std::vector<Size> sizes; ///< at most two
     std::optional<double> time_limit;
     bool single_run = false;
     bool compiled = false; ///< the stages are a profiler's functions, which have no counts yet

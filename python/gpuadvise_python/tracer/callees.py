@@ -40,6 +40,7 @@ MIRRORED = {
         "sparse.linalg", "spatial.distance",
     )},
 }  # fmt: skip
+TREES = ("KDTree", "cKDTree")  # of scipy.spatial, which CuPy mirrors only in part
 NO_TWIN = words(
     """load save savez savez_compressed loadtxt savetxt genfromtxt fromfile frombuffer fromstring
     fromiter memmap tofile tobytes dump dumps array2string array_str array_repr vectorize eig
@@ -130,6 +131,10 @@ def callee_of(recorder: Recorder, function: Any, written: str) -> Callee:
     return callee
 
 
+def is_tree(kind: object) -> bool:
+    return getattr(kind, "__name__", "") in TREES and kind.__module__.startswith("scipy.spatial")
+
+
 def is_cython(kind: type) -> bool:
     return kind.__name__ in ("cython_function_or_method", "fused_cython_function", "fortran")
 
@@ -145,6 +150,8 @@ def classify(recorder: Recorder, function: Any, written: str) -> Callee:
     if numpy:
         if isinstance(function, type) and issubclass(function, numpy.scalar):
             return Callee(NEEDS_VALUES, "float")
+        if is_tree(function):
+            return Callee(TWIN, "scipy.spatial.KDTree")
         spelled = numpy.method_name(receiver, name) or mirrored_name(function, (written, name))
         if spelled:
             bare = spelled.rpartition(".")[2]

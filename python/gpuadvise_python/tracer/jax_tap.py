@@ -54,6 +54,7 @@ def install(recorder: Recorder) -> None:
         replace(pjit, "_get_fastpath_data", tap.leave)
         replace(jax.stages.Compiled, "__call__", tap.ahead_of_time)
         array._value = property(functools.partial(tap.read, array._value.fget))
+        replace(array, "item", tap.read)  # on a CPU it goes round `_value`
         recorder.packages |= {"jax", "jaxlib", "flax", "optax", "equinox", "haiku", "diffrax"}
         recorder.finders.append(tap.find)
 
@@ -160,13 +161,13 @@ class Jax:
             self.recorder.on_host(f"passing {types} to JAX", 0.0, (), copied)
         return reads + copied
 
-    def read(self, original: Original, array: Any) -> Any:
-        """Behind float(), bool(), printing and device_get."""
+    def read(self, original: Original, array: Any, *index: Any) -> Any:
+        """Behind float(), bool(), item(), printing and device_get."""
         recorder = self.recorder
         if not recorder.on or id(array) not in recorder.buffers:
-            return original(array)
+            return original(array, *index)
         recorder.begin()
-        value = original(array)
+        value = original(array, *index)
         recorder.on_host("reading a JAX array", 0.0, [self.track(array)])
         return value
 

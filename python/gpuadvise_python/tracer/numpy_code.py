@@ -254,6 +254,8 @@ def of_function(
     template = f"{function}({', '.join(texts)})"
     bare = callee.name.rpartition(".")[2]
     waits = bare in ("item", "tolist")
+    if bare == "query" and type(result[0]) is float:  # of one point, whose answer Python reads
+        template, waits = f"float({template}[0])", True
     if bare in SIZED_BY_DATA and not (bare == "where" and len(arguments) > 1):
         first = result[0] if isinstance(result, tuple) else result
         if isinstance(first, np.ndarray) and arguments:

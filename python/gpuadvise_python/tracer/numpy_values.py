@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .callees import PLAIN_TYPES
+from .callees import PLAIN_TYPES, is_tree
 from .calls import Buffer
 from .numpy_code import DTYPES, Array, Inexpressible, Sparse
 from .recorder import Recorder
@@ -49,6 +49,8 @@ class Values:
             return f"np.random.{name}"
         if isinstance(receiver, np.ufunc):
             return f"np.{receiver.__name__}.{name}"
+        if is_tree(type(receiver)):  # CuPy's other searches keep a slot for every pair of points
+            return name if name == "query" else ""
         return name if self.handles(type(receiver)) else ""
 
     # Memory
@@ -87,6 +89,10 @@ class Values:
             buffer.nonzeros, buffer.banded = max(1, matrix.nnz), is_banded(matrix)
         return buffer
 
+    def tree_buffer(self, tree: Any) -> Buffer:
+        """A tree cannot be weakly referenced, but its array of positions lives as long."""
+        return self.recorder.track(tree.indices, "numpy", "fp64", tree.data.shape, tree.data.nbytes)
+
     def new_scalar(self, value: Any) -> Buffer:
         if len(self.scalars) > MOST_SCALARS:
             self.scalars = dict(list(self.scalars.items())[MOST_SCALARS // 2 :])
@@ -110,6 +116,8 @@ class Values:
             return [self.buffer(value, host=True)]
         if id(value) in self.scalars:
             return [self.scalars[id(value)][1]]
+        if is_tree(type(value)):
+            return [self.tree_buffer(value)]
         return [self.sparse_buffer(value, host=True)] if is_sparse(type(value)) else None
 
     def is_view(self, part: Any, whole: Any) -> bool:
@@ -157,6 +165,9 @@ class Values:
             reads.append(self.sparse_buffer(value))
             layout = value.format == "csc", reads[-1].banded
             return (Sparse, value.dtype, value.shape, max(1, value.nnz), *layout)
+        if is_tree(kind):
+            reads.append(self.tree_buffer(value))
+            return (Array, value.data.dtype, value.data.shape, value.data.strides)
         raise Inexpressible
 
     def results(self, result: Any, reads: list[Buffer], writes: list[Buffer]) -> Any:
@@ -182,4 +193,6 @@ class Values:
             if buffer.flow is None and buffer not in reads:
                 writes.append(buffer)
             return (result.dtype, (result.nnz,))
+        if is_tree(type(result)):
+            writes.append(self.tree_buffer(result))
         return None

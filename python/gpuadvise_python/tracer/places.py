@@ -7,6 +7,8 @@ import dis
 import os
 from types import CodeType, FrameType
 
+from .calls import Buffer
+
 DEEPEST = 8  # loops further in are merged with the one around them
 COMPREHENSIONS = ("<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>")
 
@@ -21,6 +23,9 @@ class Line:
     def __init__(self, file: str, number: int, text: str, makes: str = "") -> None:
         self.file, self.number, self.text = file, number, text
         self.makes = makes  # the variable that it assigns to
+        # The most GPU memory in use during it, and what that was made of.
+        self.fullest = self.scratch = 0
+        self.alive: set[Buffer] = set()
 
     @property
     def name(self) -> str:

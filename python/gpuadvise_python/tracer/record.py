@@ -9,7 +9,8 @@ import sys
 from time import perf_counter
 from typing import Any
 
-from .calls import Call, Flow
+from .calls import Call, Flow, type_text
+from .clock import CORES
 from .places import Line, Nest
 from .recorder import Recorder
 from .regions import Region
@@ -44,6 +45,15 @@ def line_json(line: Line) -> dict[str, Any]:
     return {"file": line.file, "number": line.number, "text": line.text, "makes": line.makes}
 
 
+def alive_json(line: Line) -> dict[str, int]:
+    """Bytes by the type of the array, with an empty text for the library's own."""
+    alive = {"": line.scratch}
+    for buffer in line.alive:
+        text = type_text(buffer.dtype, buffer.shape)
+        alive[text] = alive.get(text, 0) + buffer.nbytes
+    return alive
+
+
 def to_check(call: Call, library: str) -> dict[str, Any]:
     code = call.template.format(*call.operands) if call.checked else ""
     return {
@@ -69,6 +79,18 @@ def nest_json(nest: Nest, nests: Numbering) -> dict[str, Any]:
     }
 
 
+def threads_used() -> dict[str, int]:
+    """By runtime, where the program or its environment has set a limit. XLA heeds none."""
+    names = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS")
+    limits = [int(text) for name in names if (text := os.environ.get(name, "")).isdecimal()]
+    threads = {"numpy": limits[0]} if limits else {}
+    # PyTorch's own choice is one for each core, which is no limit on another machine.
+    torch = getattr(sys.modules.get("torch"), "get_num_threads", None)
+    if torch and (limits or torch() < CORES // 2 or torch() == 1 < CORES):
+        threads["pytorch"] = torch()
+    return threads
+
+
 def write_record(path: str, recorder: Recorder, part: Any, modules: Any, stopped: bool) -> None:
     for sampler in recorder.samplers:
         sampler.scale_up()
@@ -92,6 +114,7 @@ def write_record(path: str, recorder: Recorder, part: Any, modules: Any, stopped
             "python": times_json(stage.python),
             "taps": stage.taps,
             "holds": stage.holds,
+            "alive": alive_json(stage.line),
             "reads": [[position, flows[flow]] for position, flow in list(stage.reads)],
             "writes": [flows[flow] for flow in list(stage.writes)],
             "starts": [[position, flows[flow]] for position, flow in list(stage.flows.items())],
@@ -110,6 +133,7 @@ def write_record(path: str, recorder: Recorder, part: Any, modules: Any, stopped
     }
     record = summary | {
         "forks": part.forks,
+        "threads": threads_used(),
         "to_children": sorted(recorder.to_children),
         "main": modules.main,
         "modules": [path for path in recorder.places.modules if modules.is_mine("", path)],

@@ -36,6 +36,8 @@ EXACT_SHAPES = 8  # of one line; further ones go into bins
 BINS_PER_DOUBLING = 8
 LONGEST_RUN = 20_000  # calls in one stage
 LONG_GAP = 200e-6  # plain Python of this length is a stage of its own
+FULLER = 1.05  # a line's arrays are listed again once they take this much more memory
+MOST_LISTED = 20_000
 SLOWEST_FREEING = 1e9  # bytes a second
 LARGE = 128 * 1024  # freeing this much goes to the system, which is not Python's time
 
@@ -310,6 +312,10 @@ class Recorder:
         held = self.live[library] + scratch
         if held > thread.holds:
             thread.holds = held
+            if held > FULLER * line.fullest and len(self.buffers) < MOST_LISTED:
+                line.fullest, line.scratch = held, scratch
+                alive = list(self.buffers.values())  # a collection may change the table meanwhile
+                line.alive = {b for b in alive if b.library == library and not b.host}
 
     def flush(self, thread: Thread) -> None:
         """Ends the thread's run of a line, and adds it to its stage."""

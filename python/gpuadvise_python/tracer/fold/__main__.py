@@ -1,7 +1,8 @@
 """Prints the workload for the runs in a folder.
 
 A run there is N.traced.json, with N.plain.json if it was also timed, and N.judged.json, which
-says what the table of operations makes of each call. N is the size, or 0.
+says what the table of operations makes of each call. N counts from 0, and sizes.json lists the
+sizes of each run.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from .sizes import with_size
+from .sizes import with_sizes
 from .workload import Fold, finished
 
 
@@ -22,17 +23,15 @@ def read(path: Path) -> Any:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--size", default="", help="the name of the param that N is")
-    options = parser.parse_args()
-    folder = options.folder
-    sizes = sorted(int(path.name.split(".")[0]) for path in folder.glob("*.traced.json"))
+    folder = parser.parse_args().folder
+    runs = read(folder / "sizes.json")
     workloads = []
-    for size in sizes:
-        traced = read(folder / f"{size}.traced.json")
-        for call, verdict in zip(traced["calls"], read(folder / f"{size}.judged.json") or ()):
+    for run, sizes in enumerate(runs):
+        traced = read(folder / f"{run}.traced.json")
+        for call, verdict in zip(traced["calls"], read(folder / f"{run}.judged.json") or ()):
             call[verdict] = True
-        workloads.append(Fold(traced, read(folder / f"{size}.plain.json"), options.size).as_json())
-    workload = with_size(options.size, sizes, workloads) if options.size else workloads[0]
+        workloads.append(Fold(traced, read(folder / f"{run}.plain.json"), sizes).as_json())
+    workload = with_sizes(runs, workloads) if runs[0] else workloads[0]
     print(json.dumps(finished(workload)))
 
 

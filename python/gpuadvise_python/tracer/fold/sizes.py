@@ -1,116 +1,23 @@
-"""Workloads traced at several values of one size, as one workload with that size as a param."""
+"""Workloads traced at several values of one or two sizes, as one workload with those as params."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from fractions import Fraction
+from collections.abc import Sequence
 from typing import Any
 
-from ..calls import TYPE, bytes_in
+from ..calls import bytes_in
+from .formulas import Axis, Fitter
+from .memory import Memory, operands_of
 from .steps import Json
 
-NUMBER = re.compile(r"""(?<![\w.'"])\d+(?![\w.'"])""")
-OFFSETS = (0, -1, 1, -2, 2, -3, 3, -4, 4)
 RARE = 0.2  # of the trips, such as those with a short last batch
 UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
-
-
-def plus(text: str, offset: int) -> str:
-    return f"{text} {'+' if offset > 0 else '-'} {abs(offset)}" if offset else text
-
-
-class Fitter:
-    def __init__(self, name: str, sizes: Sequence[int]) -> None:
-        self.name, self.sizes = name, sizes
-        self.known: dict[tuple[float, ...], str | None] = {}
-
-    def bases(self) -> Iterator[tuple[str, list[int]]]:
-        """The terms that sizes are made of, the likeliest first."""
-        for offset in OFFSETS:
-            term = f"({plus(self.name, offset)})" if offset else self.name
-            for power in (1, 2, 3, 4):
-                text = term if power == 1 else f"{term}**{power}"
-                yield text, [(size + offset) ** power for size in self.sizes]
-            if offset:
-                yield f"{self.name} * {term}", [size * (size + offset) for size in self.sizes]
-                half = [size * (size // 2 + offset) for size in self.sizes]
-                yield f"{self.name} * ({plus(self.name + ' // 2', offset)})", half
-        yield f"round(sqrt({self.name}))", [round(math.sqrt(size)) for size in self.sizes]
-        yield f"round(log2({self.name}))", [round(math.log2(size)) for size in self.sizes]
-
-    def exact(self, values: Sequence[float]) -> str | None:
-        """A simple formula that gives every one of the values, if there is one."""
-        key = tuple(values)
-        if key not in self.known:
-            whole = all(value == int(value) for value in values)
-            self.known[key] = next(self.formulas(list(map(int, values))), None) if whole else None
-        return self.known[key]
-
-    def formulas(self, values: list[int]) -> Iterator[str]:
-        for offset in OFFSETS:
-            for text, terms in self.bases():
-                if min(terms) <= 0 or values[-1] <= offset:
-                    continue
-                factor = Fraction(values[-1] - offset, terms[-1]).limit_denominator(64)
-                above, below = factor.numerator, factor.denominator
-                simple = below == 1 or above < 10
-                if simple and [above * term // below + offset for term in terms] == values:
-                    if factor == 1 and not offset and re.fullmatch(r"\([^()]*\)", text):
-                        text = text[1:-1]
-                    text = text if above == 1 else f"{above} * {text}"
-                    yield plus(text if below == 1 else f"{text} // {below}", offset)
-        # Two values fit any line, so this comes last: a halo, or a window that slides.
-        rise = Fraction(values[-1] - values[0], self.sizes[-1] - self.sizes[0])
-        offset = values[0] - self.sizes[0]
-        if rise == 1 and [size + offset for size in self.sizes] == values:
-            yield plus(self.name, offset)
-
-    def trips(self, values: Sequence[float]) -> str | None:
-        """They may also fall, as the batches of an epoch do."""
-        items = [value * size for value, size in zip(values, self.sizes)]
-        if values[-1] < values[0] and max(items) - min(items) < self.sizes[-1]:
-            return f"{items[-1]:.12g} / {self.name}"
-        return self.exact(values)
-
-    def power(self, values: Sequence[float]) -> float:
-        """The exponent of their growth, to the nearest half where that is near."""
-        if min(values) <= 0:
-            return 0
-        power = math.log(values[-1] / values[0]) / math.log(self.sizes[-1] / self.sizes[0])
-        near = round(2 * power) / 2
-        return near if abs(power - near) < 0.12 else round(power, 2)
-
-    def grown(self, value: float, power: float) -> str:
-        ratio = f"{self.name} / {self.sizes[-1]}"
-        return f"{value:.12g} * {ratio}" if power == 1 else f"{value:.12g} * ({ratio})**{power:g}"
-
-    def count(self, values: Sequence[int]) -> int | str:
-        if len(set(values)) == 1:
-            return values[-1]
-        exact, power = self.exact(values), self.power(values)
-        return exact or (f"ceil({self.grown(values[-1], power)})" if power > 0 else values[-1])
-
-    def line(self, lines: Sequence[str]) -> str:
-        numbers = iter(zip(*([int(x) for x in NUMBER.findall(line)] for line in lines)))
-
-        def fitted(match: re.Match[str]) -> str:
-            text = str(self.count(next(numbers)))
-            before, after = match.string[: match.start()], match.string[match.end() :]
-            in_sum = re.search(r"[-+*/%] ?$", before) or re.match(r" [-+*/%]", after)
-            return f"({text})" if in_sum and " " in text else text
-
-        return NUMBER.sub(fitted, lines[-1])
-
-    def memory(self, values: Sequence[int], power: float) -> int | str:
-        """A fixed part, and one that grows as the largest arrays do."""
-        if power <= 0 or values[-1] <= values[-2]:
-            return values[-1]
-        growing = (values[-1] - values[-2]) / (1 - (self.sizes[-2] / self.sizes[-1]) ** power)
-        if growing >= 0.98 * values[-1]:
-            return self.grown(values[-1], max(power, self.power(values)))
-        return f"{values[-1] - round(growing)} + {self.grown(round(growing), power)}"
+# Two times tell a power only where they stand clear of the noise.
+LEAST_TIME = 1e-3  # seconds in all, at the larger size, to tell that work grows
+CLEAR_TIME = 50e-3  # and to tell that it grows faster than the size
+HIGHEST_POWER = 3
 
 
 def matching(workloads: list[Json]) -> tuple[list[list[Json]], list[Json]]:
@@ -137,49 +44,57 @@ def share_of(stage: Json) -> float:
 
 
 def work_of(stage: Json) -> float:
-    return sum(operand_bytes(stage)) * share_of(stage)
+    return sum(map(bytes_in, operands_of(stage))) * share_of(stage)
 
 
 def shape_in(array: Any) -> list[Any]:
     return array["shape"] if isinstance(array, dict) else array
 
 
-def operand_bytes(stage: Json) -> list[int]:
-    return [bytes_in(match[0]) for match in TYPE.finditer(" ".join(stage.get("unnested", [])))]
+def seconds_of(stage: Json, params: Json) -> float:
+    """Of all its runs."""
+    number, unit = stage["cpu_time"].split()
+    runs = math.prod(params.get(trips, trips) for trips in stage.get("loops", []))
+    return float(float(number) * UNITS[unit] * runs)
 
 
-def memory_growth(fitter: Fitter, matched: list[list[Json]]) -> float:
-    """The highest power among the operands that grow much. Weights do not grow with a batch."""
-    operands = [sizes for stages in matched for sizes in zip(*map(operand_bytes, stages))]
-    most = max((sizes[-1] - sizes[0] for sizes in operands), default=0)
-    growing = [sizes for sizes in operands if sizes[-1] - sizes[0] >= most / 10 > 0]
-    return max(map(fitter.power, growing), default=0)
-
-
-def host_time(fitter: Fitter, stages: list[Json], workloads: list[Json]) -> str:
+def host_power(axis: Axis, stages: list[Json], workloads: list[Json]) -> float:
     """Work without code grows by a whole power: that of its arrays, or else the measured one."""
+    stages, workloads = axis.along(stages), axis.along(workloads)
     elements = [
         sum(math.prod(shape_in(workload["arrays"][name])) for name in names)
         for stage, workload in zip(stages, workloads)
         for names in [stage.get("reads", []) + stage.get("writes", [])]
     ]
-    times = [float(t.split()[0]) * UNITS[t.split()[1]] for t in (s["cpu_time"] for s in stages)]
-    measured = max(0, round(fitter.power(times) - 0.1))
-    power = fitter.power(elements) if measured and fitter.power(elements) > 0 else measured
-    number, unit = stages[-1]["cpu_time"].split()
-    return f"{fitter.grown(float(number), power)} {unit}" if power else stages[-1]["cpu_time"]
+    once = [seconds_of({"cpu_time": stage["cpu_time"]}, {}) for stage in stages]
+    measured = round(axis.power(once) - 0.1)
+    if measured > 0 and axis.power(elements) > 0:
+        return axis.power(elements)
+    total = seconds_of(stages[-1], workloads[-1]["params"])
+    if total < LEAST_TIME or measured > HIGHEST_POWER:
+        return 0
+    return max(0, measured if total > CLEAR_TIME else min(measured, 1))
 
 
-def fit_stage(fitter: Fitter, stages: list[Json], workloads: list[Json], growth: float) -> None:
+def host_time(fitter: Fitter, stages: list[Json], workloads: list[Json]) -> str:
+    text, unit = stages[-1]["cpu_time"].split()
+    for axis in fitter.axes:
+        if power := host_power(axis, stages, workloads):
+            text = axis.grown(text, power)
+    return f"{text} {unit}"
+
+
+def fit_stage(fitter: Fitter, stages: list[Json], workloads: list[Json], memory: Memory) -> None:
     stage = stages[-1]
     if "holds" in stage:
-        stage["holds"] = fitter.memory([each.get("holds", 1) for each in stages], growth)
+        stage["holds"] = memory.held_by(stages)
     if "code" not in stage:
         stage["cpu_time"] = host_time(fitter, stages, workloads)
     # A size that is rounded may not agree with that of a nested call, at other values of the param.
     for key in ("code", "unnested") if "code" in stage else ():
         code = [fitter.line(lines) for lines in zip(*(each[key] for each in stages))]
-        is_exact = not any("ceil(" in line or f"{fitter.name} //" in line for line in code)
+        roundings = ["ceil(", *(f"{axis.name} //" for axis in fitter.axes)]
+        is_exact = not any(rounding in line for line in code for rounding in roundings)
         if is_exact or key == "unnested":
             stage["code"] = code
             break
@@ -196,14 +111,14 @@ def fit_array(fitter: Fitter, versions: list[Any]) -> None:
     shape_in(versions[-1])[:] = [fitter.count(axis) for axis in zip(*map(shape_in, versions))]
 
 
-def with_size(name: str, sizes: Sequence[int], workloads: list[Json]) -> Json:
-    """`sizes` rise. The result is the last workload, with formulas in place of its numbers."""
-    fitter, last = Fitter(name, sizes), workloads[-1]
+def with_sizes(runs: Sequence[dict[str, int]], workloads: list[Json]) -> Json:
+    """`runs` rise. The result is the last workload, with formulas in place of its numbers."""
+    fitter, last = Fitter(runs), workloads[-1]
     notes = last["traced"]["notes"]
     matched, others = matching(workloads)
-    growth = memory_growth(fitter, matched)
+    memory = Memory(fitter, matched)
     for stages in matched:
-        fit_stage(fitter, stages, workloads, growth)
+        fit_stage(fitter, stages, workloads, memory)
     for key in last["arrays"]:
         fit_array(fitter, [workload["arrays"].get(key) for workload in workloads])
     for key in last["params"]:
@@ -213,7 +128,7 @@ def with_size(name: str, sizes: Sequence[int], workloads: list[Json]) -> Json:
             if not fitter.trips(trips):
                 notes.append(
                     f"'{key}' was {' and '.join(map(str, trips))} at the traced sizes, which no "
-                    f"simple formula gives. It stays at the last: set it along with '{name}'."
+                    f"simple formula gives. It stays at the last: set it along with {fitter.names}."
                 )
     fitted = {stages[-1]["at"] for stages in matched}
     others = [stage for stage in others if stage["at"] not in fitted or share_of(stage) > RARE]
@@ -221,7 +136,7 @@ def with_size(name: str, sizes: Sequence[int], workloads: list[Json]) -> Json:
     if fixed:
         notes.append(
             "These lines did not run the same calls at every size, so a part of their work does "
-            f"not grow with '{name}': {', '.join(fixed)}."
+            f"not grow with {fitter.names}: {', '.join(fixed)}."
         )
-    last["params"] = {name: sizes[-1], **last["params"]}
+    last["params"] = {**runs[-1], **last["params"]}
     return last

@@ -28,6 +28,7 @@ class Step:
     calls: list[Json]
     runs: int
     holds: int
+    alive: dict[str, int]
     seconds: float = 0.0
     python: float = 0.0
     taps: float = 0.0
@@ -63,7 +64,8 @@ def steps_of(record: Json) -> tuple[list[Step], float]:
     steps, one_time = [], 0.0
     for stage in record["stages"]:
         calls = [record["calls"][index] for index in stage["calls"]]
-        facts = {key: stage[key] for key in ("line", "nest", "library", "host", "label", "holds")}
+        keys = ("line", "nest", "library", "host", "label", "holds", "alive")
+        facts = {key: stage[key] for key in keys}
         step = Step(calls=calls, runs=max(1, stage["runs"]), **facts)
         step.reads, step.writes = [(at, flow) for at, flow in stage["reads"]], stage["writes"]
         step.starts, step.taps = dict(stage["starts"]), stage["taps"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import re
+from collections.abc import Iterable
 
 from .arrays import array_json, connect, name_arrays
 from .code import lines_of, shortened
@@ -18,6 +19,7 @@ from .steps import (
     steps_of,
     without_slight_host_work,
 )
+from .twins import twin_notes
 
 LONGEST_SOURCE = 120
 UNLIKE = 4.0  # the factor between the two runs' times beyond which they did different work
@@ -79,8 +81,8 @@ class Loops:
 
 
 class Fold:
-    def __init__(self, traced: Json, plain: Json | None, size: str = "") -> None:
-        self.record, self.names = traced, Names(size)
+    def __init__(self, traced: Json, plain: Json | None, sizes: Iterable[str] = ()) -> None:
+        self.record, self.names = traced, Names(*sizes)
         self.notes = list(dict.fromkeys(traced["notes"] + (plain["notes"] if plain else [])))
         steps = self.timed_steps(plain)
         self.runtime = runtime_of(steps)
@@ -89,6 +91,7 @@ class Fold:
         steps, same = binned(steps)
         self.flows = connect(steps, traced, same)
         self.accounted = self.share_accounted(steps)
+        self.notes += twin_notes(steps)
         self.steps = without_slight_host_work(out_of_plain_loops(steps, traced))
         self.loops = Loops(traced, self.names)
         self.trips = [self.loops.of_step(step) for step in self.steps]
@@ -171,6 +174,7 @@ class Fold:
         if step.calls and not step.host:
             stage["python_time"] = time_text(step.python / step.runs)
             stage["holds"] = max(1, step.holds)
+            stage["alive"] = step.alive
         return stage
 
     def as_json(self) -> Json:
@@ -179,7 +183,9 @@ class Fold:
         # A module with only constants in it decides the sizes, so it counts too.
         files = {self.record["main"], *self.record["modules"], *self.record["found"]}
         files |= {stage["line"]["file"] for stage in self.record["stages"]}
+        threads = self.record["threads"].get(self.runtime)
         return {
+            **({"threads": threads} if threads else {}),
             "runtime": self.runtime,
             "params": self.loops.params,
             "arrays": self.arrays,
@@ -198,6 +204,7 @@ class Fold:
 
 def finished(workload: Json) -> Json:
     for stage in workload["stages"]:
+        stage.pop("alive", None)
         if stage.pop("unnested", None):
             stage["code"] = shortened(stage["code"])
     return workload

@@ -16,6 +16,7 @@ import re
 from pathlib import Path
 
 FACTORIES = "zeros ones empty full eye arange linspace rand randn randint randperm tensor"
+ON_HOST = r"\.(optimize|stats|spatial\.transform)"  # the parts of SciPy that have no twin
 
 
 def runtime_of(program: Path) -> str:
@@ -31,7 +32,7 @@ def edits_of(program: Path) -> list[list[str]]:
 
 def to_cupy(tree: ast.Module) -> str:
     source = re.sub(r"^(from|import) numpy", r"\1 cupy", ast.unparse(tree), flags=re.M)
-    return re.sub(r"^(from|import) scipy(?!\.optimize)", r"\1 cupyx.scipy", source, flags=re.M)
+    return re.sub(rf"^(from|import) scipy(?!{ON_HOST})", r"\1 cupyx.scipy", source, flags=re.M)
 
 
 def to_cuda(tree: ast.Module) -> str:

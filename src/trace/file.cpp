@@ -6,6 +6,7 @@
 #include "gpuadvise/core/format.hpp"
 #include "gpuadvise/probe/detect.hpp"
 #include "machine/host_speed.hpp"
+#include "trace/growth.hpp"
 #include "trace/refresh.hpp"
 #include "trace/request.hpp"
 #include "workload/fingerprint.hpp"
@@ -232,9 +233,18 @@ json::Value completed(json::Value draft, const workload::Trace& how, const std::
         document.set("timed_at", std::move(timed_at));
     }
     for (json::Member& member : draft.members) {
-        if (member.key != "traced") {
+        if (member.key != "traced" && member.key != "least_time") {
             document.set(member.key, std::move(member.value));
         }
+    }
+    const json::Value* least = draft.find("least_time");
+    if (const std::string warning =
+            least != nullptr ? growth_warning(document, how.sizes, least->number) : "";
+        !warning.empty()) {
+        json::Value facts = *document.find("traced");
+        json::Value notes = facts.find("notes") != nullptr ? *facts.find("notes") : json::array();
+        notes.items.push_back(json::string(warning));
+        document.set("traced", facts.set("notes", std::move(notes)));
     }
     return document;
 }

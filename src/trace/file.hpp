@@ -17,7 +17,8 @@ std::optional<json::Value> earlier_trace(const std::string& path, bool force);
 bool was_edited(const json::Value& document);
 
 /// A draft with the rest of what the file holds: the command, the sources and this machine. Its
-/// paths are relative to `folder`.
+/// paths are relative to `folder`. A draft's `least_time`, the seconds at the least of its sizes,
+/// checks how its times grow.
 json::Value completed(json::Value draft, const workload::Trace& how, const std::string& folder);
 
 /// The text of the file. It keeps the keys, stages and comments that the user added to `earlier`,

@@ -124,7 +124,7 @@ class NumPy(InFolder):
 
         def fitted(*times):
             stages = [[{"name": "log", "at": "a.py:1", "cpu_time": time}] for time in times]
-            rest = {"params": {}, "arrays": {}, "traced": {"notes": []}}
+            rest = {"params": {}, "arrays": {}, "traced": {"notes": [], "cpu_time": "1 s"}}
             job = with_sizes([{"n": 20}, {"n": 40}], [rest | {"stages": s} for s in stages])
             return job["stages"][0]["cpu_time"]
 

@@ -1,6 +1,7 @@
 #include "gpuadvise/core/error.hpp"
 #include "support/catch.hpp"
 #include "trace/file.hpp"
+#include "trace/growth.hpp"
 #include "trace/profile.hpp"
 #include "trace/request.hpp"
 #include "trace/table_check.hpp"
@@ -68,6 +69,18 @@ TEST_CASE("threads that run side by side count once") {
     CHECK(profile.threads == 2);
 }
 
+TEST_CASE("a time that does not follow the operations is named") {
+    const json::Value job = parsed(
+        R"json({"runtime": "numpy", "cpu": "EPYC 7763", "params": {"n": 2e8}, "timed_at": {"n": 2e8},
+        "stages": [{"name": "s", "code": "np.exp(fp64[n])", "cpu_time": "8 s"}]})json");
+    const auto warning = [&](double seconds) {
+        return growth_warning(job, {{"n", {1e8, 2e8}}}, seconds);
+    };
+    CHECK(warning(4.5).empty());
+    CHECK(warning(1).find("grows faster") != std::string::npos);
+    CHECK(warning(8).find("grows more slowly") != std::string::npos);
+}
+
 TEST_CASE("a call is kept only where the table agrees with the library") {
     const auto judged = [](const char* code, const char* result) {
         const std::string call = fmt::format(
@@ -82,7 +95,7 @@ TEST_CASE("a call is kept only where the table agrees with the library") {
 
     json::Value draft = parsed(
         R"({"runtime": "numpy", "params": {"n": 8}, "stages": [{"code": ["fp64[n] + fp64[8]"]}]})");
-    replace_faulty_code(draft, "n");
+    replace_faulty_code(draft, {{"n", {4, 8}}});
     CHECK(draft.find("stages")->items[0].find("code")->items[0].string ==
           "unknown('this line', fp64[n], fp64[8])");
 }

@@ -114,7 +114,7 @@ def fit_array(fitter: Fitter, versions: list[Any]) -> None:
 def with_sizes(runs: Sequence[dict[str, int]], workloads: list[Json]) -> Json:
     """`runs` rise. The result is the last workload, with formulas in place of its numbers."""
     fitter, last = Fitter(runs), workloads[-1]
-    notes = last["traced"]["notes"]
+    notes: list[str] = []
     matched, others = matching(workloads)
     memory = Memory(fitter, matched)
     for stages in matched:
@@ -138,5 +138,8 @@ def with_sizes(runs: Sequence[dict[str, int]], workloads: list[Json]) -> Json:
             "These lines did not run the same calls at every size, so a part of their work does "
             f"not grow with {fitter.names}: {', '.join(fixed)}."
         )
+    if not notes:  # which would already explain a time that does not follow
+        last["least_time"] = seconds_of(workloads[0]["traced"], {})
+    last["traced"]["notes"] += notes
     last["params"] = {**runs[-1], **last["params"]}
     return last

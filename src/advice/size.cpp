@@ -1,8 +1,8 @@
 #include "advice/changes.hpp"
 #include "advice/survey.hpp"
+#include "core/bisect.hpp"
 #include "core/phrases.hpp"
 #include "core/text.hpp"
-#include "sweep/bisect.hpp"
 
 #include <fmt/format.h>
 

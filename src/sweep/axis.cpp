@@ -1,9 +1,9 @@
+#include "core/bisect.hpp"
 #include "core/quantity.hpp"
 #include "core/text.hpp"
 #include "gpuadvise/advice/sweep.hpp"
 #include "gpuadvise/core/error.hpp"
 #include "gpuadvise/core/format.hpp"
-#include "sweep/bisect.hpp"
 
 #include <algorithm>
 #include <cmath>

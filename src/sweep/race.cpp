@@ -1,11 +1,11 @@
 #include "gpuadvise/advice/compare.hpp"
 
 #include "advice/survey.hpp"
+#include "core/bisect.hpp"
 #include "core/phrases.hpp"
 #include "gpuadvise/core/format.hpp"
 #include "gpuadvise/study/evaluate.hpp"
 #include "gpuadvise/study/intervals.hpp"
-#include "sweep/bisect.hpp"
 #include "sweep/sampler.hpp"
 
 #include <algorithm>

@@ -1,9 +1,9 @@
 #include "gpuadvise/advice/sweep.hpp"
 
+#include "core/bisect.hpp"
 #include "core/text.hpp"
 #include "gpuadvise/core/format.hpp"
 #include "gpuadvise/workload/read.hpp"
-#include "sweep/bisect.hpp"
 #include "sweep/sampler.hpp"
 
 #include "gpuadvise/study/evaluate.hpp"

@@ -1,4 +1,4 @@
-#include "sweep/bisect.hpp"
+#include "core/bisect.hpp"
 
 #include "core/quantity.hpp"
 
@@ -6,7 +6,7 @@
 
 #include <cmath>
 
-namespace gpuadvise::advice {
+namespace gpuadvise {
 
 double rounded(double value, int digits) {
     // Through decimal text, so that 0.3 is the very number that a user would type.
@@ -28,4 +28,4 @@ Bracket bisect(Bracket bracket, int digits, bool whole, const std::function<bool
     return bracket;
 }
 
-} // namespace gpuadvise::advice
+} // namespace gpuadvise

@@ -3,7 +3,7 @@
 #include <functional>
 
 /// Finding where an answer changes between two values.
-namespace gpuadvise::advice {
+namespace gpuadvise {
 
 /// To so many significant digits.
 double rounded(double value, int digits);
@@ -17,4 +17,4 @@ struct Bracket {
 /// `digits` significant digits lies inside it. With `whole`, only whole values are tried.
 Bracket bisect(Bracket bracket, int digits, bool whole, const std::function<bool(double)>& holds);
 
-} // namespace gpuadvise::advice
+} // namespace gpuadvise

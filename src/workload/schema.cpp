@@ -2,105 +2,12 @@
 
 #include "core/limits.hpp"
 #include "core/reading.hpp"
-#include "workload/keys.hpp"
-
+#include "workload/schema_parts.hpp"
 #include "workload/trace.hpp"
-#include <algorithm>
-#include <stdexcept>
 
 namespace gpuadvise::workload {
+namespace schema {
 namespace {
-
-using Schema = json::Value;
-
-struct Property {
-    std::string_view key;
-    Schema schema;
-    std::string_view description;
-};
-using Properties = std::initializer_list<Property>;
-
-json::Value list_of_words(Words words) {
-    json::Value list = json::array();
-    for (const std::string_view word : words) {
-        list.items.push_back(json::string(std::string(word)));
-    }
-    return list;
-}
-
-Schema with(Schema schema, std::string key, json::Value value) {
-    schema.set(std::move(key), std::move(value));
-    return schema;
-}
-
-Schema of_type(const char* type) {
-    return with({}, "type", json::string(type));
-}
-
-Schema one_word_of(Words words) {
-    return with({}, "enum", list_of_words(words));
-}
-
-Schema either(const Schema& first, const Schema& second) {
-    return with({}, "anyOf", json::array({first, second}));
-}
-
-Schema list_of(const Schema& item) {
-    return with(of_type("array"), "items", item);
-}
-
-Schema one_or_list_of(const Schema& item) {
-    return either(item, list_of(item));
-}
-
-Schema map_of(const Schema& value) {
-    return with(of_type("object"), "additionalProperties", value);
-}
-
-Schema open_object(Properties properties) {
-    json::Value described = json::object();
-    for (const Property& property : properties) {
-        described.set(
-            std::string(property.key),
-            with(property.schema, "description", json::string(std::string(property.description))));
-    }
-    return with(of_type("object"), "properties", std::move(described));
-}
-
-/// `keys` are the reader's own, so that the two cannot drift apart.
-Schema closed_object(Words keys, Properties properties, Words required = {}) {
-    if (!std::equal(
-            keys.begin(), keys.end(), properties.begin(), properties.end(),
-            [](std::string_view key, const Property& property) { return key == property.key; })) {
-        throw std::logic_error("the schema does not describe the keys that the reader takes");
-    }
-    Schema schema = with(open_object(properties), "additionalProperties", json::boolean(false));
-    return required.empty() ? schema : with(std::move(schema), "required", list_of_words(required));
-}
-
-/// A number, or a text with an expression or a unit.
-Schema count_schema() {
-    return with({}, "type", list_of_words(keys::words("number", "string")));
-}
-
-Schema count_from(double least) {
-    return with(count_schema(), "minimum", json::number(least));
-}
-
-Schema counts_between(double fewest, double most, double least) {
-    return with(with(list_of(count_from(least)), "minItems", json::number(fewest)), "maxItems",
-                json::number(most));
-}
-
-Schema range_schema() {
-    return either(count_from(0), counts_between(2, 2, 0));
-}
-
-Schema by_side(const Schema& value) {
-    return either(value,
-                  closed_object(keys::sides, {{"cpu", value, "In the CPU version of the job."},
-                                              {"gpu", value, "In the GPU version of the job."}}));
-}
 
 /// Any text, with these offered for completion.
 Schema name_such_as(Words examples) {
@@ -109,59 +16,6 @@ Schema name_such_as(Words examples) {
 
 Schema runtime_schema() {
     return name_such_as(keys::words("numpy", "jax", "pytorch", "numba", "native"));
-}
-
-/// A figure may also be an object that gives its source.
-Schema figure_schema() {
-    return either(count_from(0), of_type("object"));
-}
-
-Schema cpu_part_schema() {
-    const Schema figure = figure_schema();
-    return either(
-        of_type("string"),
-        open_object({
-            {"profile", of_type("string"), "The CPU whose figures these override."},
-            {"name", of_type("string"), "Its name in reports."},
-            {"sockets", figure, "Processors in the machine."},
-            {"cores", figure, "Cores of one socket."},
-            {"vcpus", figure, "A virtual machine's share of the named processor."},
-            {"threads_per_core", figure, "Hardware threads of one core."},
-            {"clock", figure, "The clock sustained in this run, such as \"2.9 GHz\"."},
-            {"fp64_flops_per_cycle", figure, "Of one core: 16 with AVX2, up to 32 with AVX-512."},
-            {"bandwidth", figure, "Rated memory bandwidth of one socket, such as \"205 GB/s\"."},
-            {"l3", figure, "Last-level cache, such as \"32 MiB\"."},
-            {"memory", figure, "Host memory, such as \"64 GiB\"."},
-            {"price_per_hour", figure, "To rent this machine."},
-            {"purchase_price", figure, "To buy it."},
-        }));
-}
-
-Schema gpu_part_schema() {
-    const Schema figure = figure_schema();
-    return either(
-        of_type("string"),
-        open_object({
-            {"profile", of_type("string"), "The GPU whose figures these override."},
-            {"name", of_type("string"), "Its name in reports."},
-            {"fp64", figure, "Peak in double precision, such as \"1.3 TFLOP/s\"."},
-            {"fp32", figure, "Peak in single precision."},
-            {"bandwidth", figure, "Rated memory bandwidth, such as \"1008 GB/s\"."},
-            {"memory", figure, "Device memory, such as \"24 GiB\"."},
-            {"usable_memory", figure, "What ECC, the driver and the library's pool leave to jobs."},
-            {"memory_in_use", figure, "Device memory that a display or other jobs hold."},
-            {"sm_count", figure, "Streaming multiprocessors."},
-            {"l2", figure, "Level-2 cache."},
-            {"context_memory", figure, "Device memory that each process takes for its context."},
-            {"link", figure, "The host link, such as \"pcie4 x8\", or an achieved rate."},
-            {"count", figure, "Like cards in the machine, which share the batches. Default: 1."},
-            {"slice", figure,
-             "A part of the 'profile': a MIG profile such as \"1g.10gb\", or \"1/4\"."},
-            {"host", either(of_type("string"), of_type("object")),
-             "The CPU that the GPU version runs on. Default: 'cpu'."},
-            {"price_per_hour", figure, "To rent the whole machine."},
-            {"purchase_price", figure, "To buy one card."},
-        }));
 }
 
 Schema array_schema() {
@@ -256,65 +110,6 @@ Schema transfer_schema() {
             }));
 }
 
-Schema scenario_schema() {
-    return closed_object(
-        keys::scenario,
-        {
-            {"name", of_type("string"), "Its name in tables, and in a later 'sum'."},
-            {"note", of_type("string"), "Shown beside it, such as the effort that it takes."},
-            {"workload", of_type("string"), "Another workload file, in place of this one."},
-            {"set", of_type("object"), "Keys to change, as --set takes them."},
-            {"sum", one_or_list_of(of_type("string")), "Earlier scenarios whose times are added."},
-        });
-}
-
-Schema baseline_schema() {
-    return closed_object(
-        keys::baseline, {
-                            {"name", of_type("string"), "Its name in tables."},
-                            {"seconds", count_from(0), "The time that it takes for the whole job."},
-                            {"items_per_second", count_from(0), "Its rate."},
-                            {"workload", of_type("string"),
-                             "A workload file whose GPU version is the thing to beat."},
-                        });
-}
-
-Schema revisit_schema() {
-    const Schema conditions = one_or_list_of(either(
-        of_type("string"),
-        closed_object(
-            keys::condition,
-            {
-                {"name", of_type("string"), "Its name in tables. Default: the text of 'when'."},
-                {"workload", of_type("string"),
-                 "Another workload file to test, in place of this one."},
-                {"when", of_type("string"), "A condition, such as \"gpu.fp64_ratio >= 1/2\"."},
-            },
-            keys::words("when"))));
-    return either(
-        conditions,
-        closed_object(keys::revisit,
-                      {
-                          {"any", conditions, "Trips when one of these holds."},
-                          {"all", conditions, "Trips when all of these hold for one GPU."},
-                      }));
-}
-
-Schema decision_schema() {
-    const Schema choice = one_word_of(keys::choices);
-    return either(
-        choice, closed_object(
-                    keys::decision,
-                    {
-                        {"choice", choice, "What the team decided."},
-                        {"gpu", gpu_part_schema(), "The card that it is about. Default: the best."},
-                        {"reason", of_type("string"), "Why, for the record."},
-                        {"until", of_type("string"),
-                         "It stands against the verdict until this condition holds."},
-                    },
-                    keys::words("choice")));
-}
-
 Schema traced_schema() {
     const Schema text = of_type("string");
     const Schema flag = of_type("boolean");
@@ -342,24 +137,6 @@ Schema traced_schema() {
             {"notes", one_or_list_of(text), "What the trace could not see."},
             {"digest", text, "Tells whether the traced stages have been edited."},
         });
-}
-
-Schema prices_schema() {
-    return closed_object(keys::sides, {{"cpu", count_from(0), "Of the machine without a GPU."},
-                                       {"gpu", count_from(0), "Of the machine with one."}});
-}
-
-Schema price_list_schema() {
-    const Schema text = of_type("string");
-    return closed_object(
-        keys::price_list,
-        {{"prices", map_of(count_from(0)), "For an hour, by the name of an instance or a part."},
-         {"currency", text, "Of these prices. Default: the workload's."},
-         {"region", text, "Shown beside each price."},
-         {"date", text, "Shown beside each price."},
-         {"version", with({}, "const", json::number(1)), "The version of the format."},
-         {"description", text, "A note for readers of the list."}},
-        keys::words("prices"));
 }
 
 Schema file_schema() {
@@ -440,9 +217,11 @@ Schema file_schema() {
 }
 
 } // namespace
+} // namespace schema
 
 json::Value json_schema() {
-    json::Value schema = json::object({
+    using namespace schema;
+    json::Value whole = json::object({
         {"$schema", json::string("http://json-schema.org/draft-07/schema#")},
         {"title", json::string("gpuadvise workload")},
         {"description", json::string("A job, and the hardware on which to estimate it.")},
@@ -451,9 +230,9 @@ json::Value json_schema() {
         {"allowTrailingCommas", json::boolean(true)},
     });
     for (json::Member& member : file_schema().members) {
-        schema.members.push_back(std::move(member));
+        whole.members.push_back(std::move(member));
     }
-    return with(std::move(schema), "anyOf",
+    return with(std::move(whole), "anyOf",
                 json::array({with({}, "required", list_of_words(keys::words("stages"))),
                              with({}, "required", list_of_words(keys::words("jacobian")))}));
 }

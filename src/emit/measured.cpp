@@ -322,7 +322,8 @@ private:
         std::optional<json::Value> gpu = gpu_;
         for (const json::Value& named : asked_->gpus) {
             const auto cards = catalog_->gpus(named);
-            if (!gpu || (gpu_ && cards.size() == 1 &&
+            // A script runs on one card, in the host that it measured.
+            if (!gpu || (gpu_ && cards.size() == 1 && cards[0]->count == 1 && !cards[0]->host &&
                          same_part(cards[0]->name, catalog_->gpus(*gpu_)[0]->name))) {
                 gpu = named;
             }

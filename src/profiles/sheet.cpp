@@ -1,5 +1,6 @@
 #include "profiles/sheet.hpp"
 
+#include "core/money.hpp"
 #include "core/text.hpp"
 #include "profiles/names.hpp"
 
@@ -94,6 +95,15 @@ void read_offer(const ObjectReader& object, Offer& offer) {
     read_text(object, "date", offer.date);
 }
 
+json::Value price_in(const json::Value& value, Offer& offer) {
+    Money money = split_currency(value);
+    if (!same_currency(money.currency, offer.currency)) {
+        throw InputError(value.place, "this part has prices in two currencies", "give them in one");
+    }
+    offer.currency = offer.currency.empty() ? money.currency : offer.currency;
+    return std::move(money.amount);
+}
+
 /// Adds to `layer` the figures of `base` that follow from those in it.
 void carry_along(const Sheet& base, std::vector<std::optional<Entry>>& layer) {
     const Schema& schema = *base.schema;
@@ -165,7 +175,10 @@ void Sheet::overlay(const json::Value& object, const std::string& path, Origin o
             const std::string key = reader.path_of(field.key);
             Origin own = origin;
             const json::Value& value = unwrap(member.value, key, own, faults);
-            layer[*position] = Entry{field.read(value, key), std::move(own), value.place};
+            const bool is_price = field.key.find("price") != std::string_view::npos;
+            const double number =
+                is_price ? field.read(price_in(value, offer), key) : field.read(value, key);
+            layer[*position] = Entry{number, std::move(own), value.place};
         });
     }
     carry_along(*this, layer);

@@ -107,7 +107,10 @@ Document verdict_section(const Findings& findings, const Allowance& allowance, b
         (job.empty() ? "" : job + ": ") + (market != nullptr ? heading.plain() : best.text());
     section.add(Heading{page && !job.empty() ? job + ": " + heading : heading, 1});
     if (market != nullptr) {
-        section.add(Paragraph{market_sentence(*market)}).add(market_table(*market));
+        section.add(Paragraph{market_sentence(*market)});
+        if (Table best_of_each = market_table(*market); !best_of_each.rows.empty()) {
+            section.add(std::move(best_of_each));
+        }
         if (page) {
             section.add(Picture{"Cost against time", market_svg(*market, "")});
         }

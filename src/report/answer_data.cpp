@@ -182,9 +182,11 @@ std::vector<CsvField> money_fields() {
                                  {"cards_needed", {"vram", "cards_needed"}},
                                  {"currency", {"cost", "currency"}},
                                  {"cheaper", {"cost", "cheaper"}},
-                                 {"monthly_saving", {"payback", "monthly_saving"}},
-                                 {"payback_months", {"payback", "months"}},
                                  {"buying_hours_per_month", {"buying", "hours_per_month", "mid"}}};
+    for (const std::string end : {"low", "mid", "high"}) {
+        fields.push_back({"monthly_saving_" + end, {"payback", "monthly_saving", end}});
+        fields.push_back({"payback_months_" + end, {"payback", "months", end}});
+    }
     for (const std::string side : {"cpu", "gpu"}) {
         fields.insert(fields.end(),
                       {{side + "_price_per_hour", {"cost", "prices", side, "per_hour"}},

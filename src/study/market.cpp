@@ -14,9 +14,10 @@
 namespace gpuadvise::study {
 namespace {
 
+/// Of those that cannot be picked, the quickest comes nearest.
 auto rank_of(const Candidate& one) {
-    return std::tuple(!one.fits, !one.in_time, one.thin_evidence, one.bill.cost.mid,
-                      one.seconds.mid);
+    return std::tuple(!one.fits, !one.in_time, one.thin_evidence,
+                      one.qualifies() ? one.bill.cost.mid : 0, one.seconds.mid, one.bill.cost.mid);
 }
 
 /// Two sizes of one machine share all their errors, so there any difference is a real one.

@@ -1,5 +1,6 @@
 #include "study/prices.hpp"
 
+#include "core/money.hpp"
 #include "core/reading.hpp"
 #include "core/text.hpp"
 
@@ -9,11 +10,6 @@
 
 namespace gpuadvise::study {
 namespace {
-
-std::string currency_code(const std::string& currency) {
-    const std::string word = keyword_form(currency);
-    return has_word("$ us$ dollar dollars", word) ? "usd" : (word == "€" ? "eur" : word);
-}
 
 Tariff overridden(Tariff tariff, double rent, bool own) {
     return {rent, tariff.purchase, tariff.outlay, tariff.power, own, "price_per_hour"};
@@ -69,8 +65,7 @@ PriceBook::PriceBook(const workload::Workload& workload, const profiles::Catalog
 }
 
 bool PriceBook::accepts(const std::string& currency) const {
-    return currency.empty() || currency_.empty() ||
-           currency_code(currency) == currency_code(currency_);
+    return same_currency(currency, currency_);
 }
 
 double PriceBook::power_cost(double watts) const {

@@ -1,9 +1,27 @@
+#include "core/money.hpp"
 #include "core/text.hpp"
 #include "workload/evidence.hpp"
 #include "workload/sections.hpp"
 
 namespace gpuadvise::workload {
 namespace {
+
+/// An amount, or a range of them, without its currency. That must be `currency`, or becomes it.
+// NOLINTNEXTLINE(misc-no-recursion): one level, into a range
+json::Value in_currency(const json::Value& value, std::string& currency) {
+    Money money = split_currency(value);
+    if (!same_currency(money.currency, currency)) {
+        throw InputError(value.place,
+                         "this amount is in " + money.currency + ", and others are in " +
+                             in_quotes(currency),
+                         "give every amount in one currency");
+    }
+    currency = currency.empty() ? money.currency : currency;
+    for (json::Value& end : money.amount.items) {
+        end = end.items.empty() ? in_currency(end, currency) : end;
+    }
+    return std::move(money.amount);
+}
 
 /// A list is an object, or the path of a file that holds one.
 void add_price_list(const json::Value& spec, const std::string& key, std::vector<ListedPrice>& all,
@@ -33,8 +51,9 @@ void add_price_list(const json::Value& spec, const std::string& key, std::vector
             entry.name = json::string(member.key);
             entry.name.place = member.key_place;
             Reading alone;
-            entry.per_hour = read_amount(member.value, path_for_errors("prices", member.key),
-                                         Dimension::count, {}, alone);
+            entry.per_hour =
+                read_amount(in_currency(member.value, entry.currency),
+                            path_for_errors("prices", member.key), Dimension::count, {}, alone);
             all.push_back(entry);
         });
     }
@@ -61,12 +80,17 @@ void read_budget(const ObjectReader& file, Workload& workload, Reading& reading)
             target = read_amount(value, key, dimension, workload.params, reading);
         };
     };
+    const auto money_into = [&](double& target) {
+        return [&](const json::Value& value, const std::string& key) {
+            amount_into(target)(in_currency(value, decision.currency), key);
+        };
+    };
     file.read("currency", into(decision.currency, read_label));
     file.read("price_per_hour", [&](const json::Value& value, const std::string& key) {
         const ObjectReader sides(value, key, keys::sides, reading.faults);
         Prices prices = decision.price_per_hour.value_or(Prices{0, 0, false, false});
-        sides.read("cpu", amount_into(prices.cpu));
-        sides.read("gpu", amount_into(prices.gpu));
+        sides.read("cpu", money_into(prices.cpu));
+        sides.read("gpu", money_into(prices.gpu));
         prices.has_cpu = prices.has_cpu || sides.has("cpu");
         prices.has_gpu = prices.has_gpu || sides.has("gpu");
         decision.price_per_hour = prices;
@@ -80,7 +104,8 @@ void read_budget(const ObjectReader& file, Workload& workload, Reading& reading)
     });
     file.read("runs_per_month", amount_into(budget.runs_per_month));
     file.read("port_cost", [&](const json::Value& value, const std::string& key) {
-        const CountRange range = reading.range(value, key, Dimension::count);
+        const CountRange range =
+            reading.range(in_currency(value, decision.currency), key, Dimension::count);
         if (can_evaluate(range.low, workload.params) && can_evaluate(range.high, workload.params)) {
             budget.port_cost = range.value(workload.params);
             if (budget.port_cost->high > 1e30) {
@@ -89,7 +114,7 @@ void read_budget(const ObjectReader& file, Workload& workload, Reading& reading)
         }
     });
     file.read("service_months", amount_into(budget.service_months));
-    file.read("price_per_kwh", amount_into(budget.price_per_kwh));
+    file.read("price_per_kwh", money_into(budget.price_per_kwh));
     file.read("deadline", amount_into(budget.deadline, Dimension::seconds));
     file.read("latency_budget", [&](const json::Value& value, const std::string& key) {
         if (!workload.items) {

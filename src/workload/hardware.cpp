@@ -12,10 +12,8 @@ struct HardwareFigure {
 };
 
 /// Profiles know no params, so expressions in these figures are worked out before they get there.
-constexpr std::array<HardwareFigure, 20> hardware_figures{{
+constexpr std::array<HardwareFigure, 18> hardware_figures{{
     {"count", Dimension::count},
-    {"price_per_hour", Dimension::count},
-    {"purchase_price", Dimension::count},
     {"sockets", Dimension::count},
     {"cores", Dimension::count},
     {"threads_per_core", Dimension::count},

@@ -67,6 +67,17 @@ TEST_CASE("price_per_hour comes before a price list, and that before the built-i
                       ContainsSubstring("lacks 'cpu'"));
 }
 
+TEST_CASE("an amount may be written with its currency") {
+    const Result result =
+        tenfold(R"("cpu": {"profile": "EPYC 7763", "price_per_hour": "€2/h"}, "gpu": "L4",
+        "price_list": {"prices": {"L4": "5.00 EUR"}}, "runs_per_month": 100, "port_cost": ["600 €", "EUR 1200"])");
+    CHECK(result.economics->currency == "EUR");
+    CHECK_THAT(result.economics->payback.value().months.value().mid, close_to(6));
+    CHECK_THROWS_WITH(tenfold(instances, {R"(price_per_hour={"cpu": "$1", "gpu": "1 EUR"})"}),
+                      ContainsSubstring("is in EUR"));
+    CHECK_THROWS_WITH(tenfold(instances, {"port_cost=$1,200"}), ContainsSubstring("comma"));
+}
+
 TEST_CASE("a listed price of a card is for each card") {
     const Result result = ask(
         served(R"("cpu": "EPYC 7763", "gpu": "4x L4", "price_list": {"prices": {"L4": 0.25}})"));

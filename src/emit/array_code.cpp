@@ -254,6 +254,8 @@ bool ArrayCode::stays_as_written(const Step& step) const {
                                     : has_word(numpy_methods, call.name));
     const ops::Row& row = *step.match.row;
     return step.match.native && step.match.library == library_ && exists &&
+           call.name != "cKDTree" && // which CuPy has only as KDTree
+
            row.spellings != "all: -" && !step.reads().empty() &&
            std::ranges::none_of(call.arguments, is_foreign) &&
            (library_ != Library::jax ||

@@ -125,6 +125,12 @@ Value split_rule(const Arguments& arguments) {
 Value rolled(const Arguments& arguments) {
     const Tensor operand = arguments.array("a");
     const bool centres = arguments.name != "roll";
+    if (!centres && arguments["shift"].is_none()) {
+        arguments.site.fail("roll() needs a shift", "give a number, or one for each axis");
+    }
+    if (const Value* axis = arguments.find("axis"); axis != nullptr && operand.rank() == 0) {
+        static_cast<void>(axes_of(arguments.site, *axis, 0)); // a reduction would let it pass
+    }
     const std::vector<bool> axes = reduced_axes(arguments, operand.rank());
     double run = operand.elements();
     for (std::size_t axis = 0; axis < operand.rank(); ++axis) {

@@ -26,15 +26,14 @@ double tree_levels(const Tensor& points) {
 
 Value built_tree(const Arguments& arguments) {
     const Tensor points = tree_points(arguments);
-    const DType dtype = floating(promote(points.dtype, DType::fp32));
     const Work work{.kind = Kind::tree,
-                    .dtype = dtype,
+                    .dtype = DType::fp64,
                     .elements = points.shape[0],
                     .passes = tree_levels(points),
                     // The bounds of each node, a sorted copy, and the sort's keys and positions.
                     .workspace = 3 * points.bytes() + 48 * points.shape[0]};
     const std::array operands{&points};
-    return Value::of(arguments.site.builder.routine(work, operands, points.shape, dtype));
+    return Value::of(arguments.site.builder.routine(work, operands, points.shape, DType::fp64));
 }
 
 /// A search goes down the tree, and then through the cells that touch the ball around its k

@@ -70,6 +70,13 @@ Value built(const Site& site, Builder::Operands operands, const Shape& shape, do
     return Value::of(std::move(result));
 }
 
+/// For a matrix that was just built: its rows were merged or copied in order, so no update misses
+/// the cache.
+Value in_order(const Site& site, Value matrix) {
+    site.builder.last().table_bytes = 0;
+    return matrix;
+}
+
 double nonzeros_of(const Tensor& matrix) {
     return matrix.nonzeros > 0 ? matrix.nonzeros : matrix.elements();
 }
@@ -283,16 +290,17 @@ Value sparse_operator(const Site& site, Operator op, std::span<const Value> oper
                                  op == Operator::negate ? Value::integer(1) : other};
         const DType dtype =
             apply_operator(site, scales ? op : Operator::multiply, entries).tensor.dtype;
-        return built(site, std::span(read).first(1), matrix.shape, matrix.nonzeros, dtype,
-                     matrix.banded, 0.2);
+        return in_order(site, built(site, std::span(read).first(1), matrix.shape, matrix.nonzeros,
+                                    dtype, matrix.banded, 0.2));
     }
     if (!both || (op != Operator::add && op != Operator::subtract)) {
         site.fail("a sparse matrix can be multiplied with @, scaled, or added to another",
                   "write A @ x, A.multiply(B) or A.toarray()");
     }
-    return built(site, read, site.broadcast(matrix.shape, other.tensor.shape),
-                 matrix.nonzeros + other.tensor.nonzeros, promote(matrix.dtype, other.tensor.dtype),
-                 matrix.banded && other.tensor.banded);
+    return in_order(site, built(site, read, site.broadcast(matrix.shape, other.tensor.shape),
+                                matrix.nonzeros + other.tensor.nonzeros,
+                                promote(matrix.dtype, other.tensor.dtype),
+                                matrix.banded && other.tensor.banded));
 }
 
 /// The part has its share of the nonzeros.

@@ -40,6 +40,26 @@ TEST_CASE("a card that lacks the power for its chip slows in products, and not i
     CHECK(stream("gpu=L4") == stream(enough));
 }
 
+TEST_CASE("a k-d tree is searched in fp64, and on one core unless the code asks for more") {
+    const auto search = [](const std::string& more, const std::string& gpu) {
+        return statement(R"("p": [1e4, 3], "q": [1e6, 3])", "d, i = KDTree(p).query(q" + more + ")",
+                         {"runtime=numpy", "gpu=" + gpu});
+    };
+    const study::Result plain = search("", "H100 SXM5");
+    CHECK(search("", "RTX 4090").gpu_seconds.mid > 2 * plain.gpu_seconds.mid);
+    CHECK(search(", workers=-1", "H100 SXM5").cpu_seconds.mid < plain.cpu_seconds.mid / 4);
+}
+
+TEST_CASE("a number that Python reads takes a JAX loop apart, where a test does not") {
+    const auto loop = [](const std::string& read) {
+        return statement(R"("y": [1000])",
+                         R"(for _ in range(100):\n    y = y / )" + read + "(y.max())",
+                         {"runtime=jax"})
+            .gpu_seconds.mid;
+    };
+    CHECK(loop("float") > 5 * loop("bool"));
+}
+
 TEST_CASE("a laptop runs above its reference clock, unless its rate is given") {
     CHECK(gpu_time({"gpu=RTX 4090 Laptop"}) <
           0.8 * gpu_time({R"(gpu={"profile": "RTX 4090 Laptop", "fp32": "32.98 TFLOP/s"})"}));

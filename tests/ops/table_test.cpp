@@ -24,7 +24,7 @@ ops::Graph graph_of(const std::string& code, Library library = Library::numpy) {
         {.code = expr::parse_statements(
              "x = fp64[1000]; A = fp64[100, 100]; i = int64[300]\n" + code, pieces)});
     const program::Symbols symbols(workload);
-    const std::vector<ops::Value> values(symbols.size());
+    const std::vector<program::SharedValue> values(symbols.size());
     program::Lowered lowered =
         program::lower(workload.stages.front(), {.symbols = symbols,
                                                  .values = values,
@@ -101,6 +101,12 @@ TEST_CASE("a broadcast view is read once") {
 TEST_CASE("a composite is one kernel only in a library that has one") {
     CHECK(graph_of("softmax(A, 1)", Library::torch).operations.front().one_kernel);
     CHECK_FALSE(graph_of("softmax(A, 1)").operations.front().one_kernel);
+}
+
+TEST_CASE("a sum of sparse matrices merges rows, where a product scatters") {
+    const std::string matrix = "S = csr(fp64[9000, 9000], 90000)\n";
+    CHECK(graph_of(matrix + "S + S").operations.back().table_bytes == 0);
+    CHECK(graph_of(matrix + "S @ S").operations.back().table_bytes > 0);
 }
 
 TEST_CASE("what the table lacks, and what a GPU library refuses, is noted") {

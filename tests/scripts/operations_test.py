@@ -24,6 +24,7 @@ try:
     import jax
     import numpy as np
     import scipy.sparse
+    import scipy.spatial
     import torch
 except ImportError as error:
     print(f"skipped: {error}")
@@ -166,6 +167,8 @@ def difference(ours, real, made, assumed):
     kind = ours[0]
     if real is None or kind == "other":  # it works in place, or gives a device or a key
         return None
+    if isinstance(real, scipy.spatial.cKDTree):  # the table has the array of its points
+        real = real.data.copy()
     if kind == "dtype":
         return None if TYPES[ours[1]] == str(real).removeprefix("torch.") else f"is {real}"
     if kind == "tuple" or isinstance(real, (tuple, list)):

@@ -194,21 +194,6 @@ void replace_file(const std::string& path, std::string_view bytes) {
     }
 }
 
-bool create_file(const std::string& path, std::string_view bytes) {
-    Descriptor file(path, O_WRONLY | O_CREAT | O_EXCL);
-    if (!file.is_open()) {
-        if (errno == EEXIST) {
-            return false;
-        }
-        throw file_error("write", path, errno);
-    }
-    if (const int code = write_and_close(file, bytes); code != 0) {
-        ::unlink(path.c_str());
-        throw file_error("write", path, code);
-    }
-    return true;
-}
-
 std::string digest_of(std::string_view bytes) {
     std::uint64_t hash = 0xcbf29ce484222325U; // FNV-1a
     for (const char byte : bytes) {

@@ -19,9 +19,6 @@ std::string read_bytes(const std::string& path);
 /// keeps the file's mode and writes through symbolic links. Devices and pipes are written in place.
 void replace_file(const std::string& path, std::string_view bytes);
 
-/// Writes a new file. False, with nothing written, if something is at that path already.
-[[nodiscard]] bool create_file(const std::string& path, std::string_view bytes);
-
 /// Sixteen hexadecimal digits that change when the bytes do. It guards against accidents only.
 std::string digest_of(std::string_view bytes);
 

@@ -51,13 +51,6 @@ TEST_CASE("a full disk is named") {
           "space, or write somewhere else]");
 }
 
-TEST_CASE("creating a file never replaces one") {
-    const test::TemporaryFolder folder;
-    CHECK(create_file(folder.path("a"), "first"));
-    CHECK_FALSE(create_file(folder.path("a"), "second"));
-    CHECK(read_bytes(folder.path("a")) == "first");
-}
-
 TEST_CASE("what cannot be read is named") {
     const test::TemporaryFolder folder;
     CHECK_THAT(test::faults_of([&] { read_bytes(folder.path()); }),

@@ -31,8 +31,8 @@ target_link_libraries(gpuadvise_library PRIVATE
   Iconv::Iconv Threads::Threads ${CMAKE_DL_LIBS})
 gpuadvise_configure(gpuadvise_library)
 gpuadvise_precompile(gpuadvise_library)
-# Most of a first build is optimisation, so only what each trial of a search runs gets all of it.
-gpuadvise_optimise(gpuadvise_library -O1 advice core ops profiles sweep syntax workload)
+# Most of a first build is optimisation, so only what each start or trial runs gets all of it.
+gpuadvise_optimise(gpuadvise_library -O1 advice ops profiles sweep syntax workload)
 gpuadvise_optimise(gpuadvise_library -Og decision emit machine render report trace)
 # What calibration times must run at full speed in every kind of build.
 set_source_files_properties(src/machine/kernels.cpp PROPERTIES

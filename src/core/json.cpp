@@ -81,7 +81,13 @@ private:
     }
 
     bool open(Value::Kind kind) {
-        open_.push_back(&store({.kind = kind}));
+        const std::size_t entries = scanned_->tokens.at(next_).entries;
+        Value& value = *open_.emplace_back(&store({.kind = kind}));
+        if (kind == Value::Kind::array) {
+            value.items.reserve(entries);
+        } else {
+            value.members.reserve(entries / 2);
+        }
         return true;
     }
 

@@ -48,6 +48,9 @@ private:
                              format_count(token_limit)),
                  "describe the sizes of the data here, not the data");
         }
+        if (!open_.empty()) {
+            ++result_.tokens[open_.back()].entries;
+        }
         result_.tokens.push_back(
             {static_cast<std::uint32_t>(at_), static_cast<std::uint32_t>(length)});
         previous_ = text_[at_];
@@ -87,18 +90,19 @@ private:
         if (open_.size() >= nesting_limit) {
             fail(1, too_deep(), "");
         }
-        open_ += text_[at_];
         take(1);
+        open_.push_back(result_.tokens.size() - 1);
     }
 
     void close_bracket() {
         if (last_comma_ != 0) {
             result_.strict[last_comma_] = ' ';
         }
+        take(1);
         if (!open_.empty()) {
+            --result_.tokens[open_.back()].entries;
             open_.pop_back();
         }
-        take(1);
     }
 
     void skip_block_comment() {
@@ -165,7 +169,7 @@ private:
         if (after.size() > 1 && after[0] == ',' && is_digit(after[1])) {
             const std::size_t digits = number_length(after.substr(1));
             const bool padded = after[1] == '0' && digits > 1 && is_digit(after[2]);
-            if (padded || !open_.ends_with('[')) {
+            if (padded || open_.empty() || text_[result_.tokens[open_.back()].offset] != '[') {
                 const std::size_t length = word.size() + 1 + digits;
                 throw comma_in_number({source_, at_, length}, in_quotes(rest().substr(0, length)));
             }
@@ -212,8 +216,8 @@ private:
     std::string_view text_;
     Scanned result_;
     std::size_t at_ = 0;
-    std::string open_;           ///< the brackets that are open
-    char previous_ = ',';        ///< the first character of the last token
+    std::vector<std::size_t> open_; ///< the tokens of the brackets that are open
+    char previous_ = ',';           ///< the first character of the last token
     std::size_t last_comma_ = 0; ///< the offset of a comma after a value, if nothing followed yet
 };
 

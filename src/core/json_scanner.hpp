@@ -15,6 +15,7 @@ namespace gpuadvise::json {
 struct Token {
     std::uint32_t offset = 0;
     std::uint32_t length = 0;
+    std::uint32_t entries = 0; ///< of an opening bracket: the keys and values directly inside it
 };
 
 struct Scanned {

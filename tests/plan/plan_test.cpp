@@ -112,6 +112,29 @@ TEST_CASE("in the short form the Jacobian comes down in every iteration, and the
           Copies{{"up data", 1}, {"up theta", 50}, {"down J", 50}, {"down r", 50}});
 }
 
+TEST_CASE("an eager library builds the short form's Jacobian one operator at a time") {
+    const auto flops = [](const std::string& each) {
+        const Planned planned(R"({"jacobian": [1000, 7], "flops_per_entry": )" + each + "}",
+                              test::eager);
+        const plan::Kernels& kernels = planned.plan.calls.front().kernels;
+        const auto sum = [&](const auto& self, const plan::Block& block) -> double {
+            double total = 0;
+            for (const plan::Kernel& kernel : kernels.of(block)) {
+                CHECK(kernel.flops <= 7000);
+                total += kernel.flops;
+            }
+            for (const plan::Block& inner : block.inner) {
+                total += self(self, inner);
+            }
+            return block.times * total;
+        };
+        return sum(sum, kernels.block) / 7000;
+    };
+    for (const char* each : {"20", "33", "1e9"}) {
+        CHECK(std::abs(flops(each) - std::stod(each)) < 0.5);
+    }
+}
+
 TEST_CASE("other batches wait on the GPU where the pattern says so") {
     const auto peak = [](const std::string& transfer) {
         return Planned(batched_job(transfer), test::eager).plan.peak_bytes;

@@ -53,9 +53,8 @@ std::string shown_number(const ConditionName& value) {
 }
 
 std::string what_it_needs(std::string_view name) {
-    constexpr std::array<std::pair<std::string_view, const char*>, 6> needs{{
+    constexpr std::array<std::pair<std::string_view, const char*>, 5> needs{{
         {"cost.best_cpu", R"(set "gpu" to a cloud such as "aws")"},
-        {"cost.cheapest", R"(set "gpu" to a cloud such as "aws")"},
         {"cost.", R"(name instances, or give "price_per_hour")"},
         {"payback.", R"(give prices, "runs_per_month" and "port_cost")"},
         {"buying.", R"(give the GPU a "purchase_price")"},

@@ -193,8 +193,8 @@ void add_money_names(NameList& list, const workload::Workload& file, const study
         list.number("cost.cheaper", 0, NameType::absent);
     }
     estimate("cost.best_cpu", known.best_cpu);
-    list.number("cost.cheapest", known.cheapest.value_or(false) ? 1 : 0,
-                type_if(known.cheapest.has_value(), NameType::flag));
+    list.number("cost.cheapest", known.cheapest.value_or(true) ? 1 : 0,
+                type_if(known.gpu.has_value(), NameType::flag));
     estimate("payback.monthly_saving",
              known.payback ? std::optional(known.payback->monthly_saving) : std::nullopt);
     estimate("payback.months", known.payback ? known.payback->months : std::nullopt);

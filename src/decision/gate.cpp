@@ -2,6 +2,7 @@
 
 #include "core/phrases.hpp"
 #include "core/reading.hpp"
+#include "gpuadvise/core/format.hpp"
 
 #include <fmt/core.h>
 
@@ -92,6 +93,34 @@ void add_doubts_about_gpu(const workload::Workload& workload, const study::Answe
     }
 }
 
+/// The version that was chosen has to keep the workload's own limits on time.
+void check_limits(const workload::Decision& decision, const study::Result& result,
+                  std::vector<CheckFinding>& findings) {
+    const bool gpu = decision.choice == workload::Choice::gpu;
+    const std::string& machine = gpu ? result.gpu->name : result.cpu->name;
+    const auto check = [&](const char* key, const char* what, const Interval& seconds,
+                           double limit) {
+        const bool misses = seconds.low > limit;
+        const bool meets = seconds.high <= limit;
+        findings.push_back(
+            {CheckFinding::Subject::requirement,
+             meets ? Severity::pass : (misses ? Severity::failure : Severity::warning), key,
+             fmt::format("{} takes {} on the {}, which {} the {} of {}", what,
+                         format_seconds(seconds.mid, 2), machine,
+                         meets ? "meets" : (misses ? "misses" : "may miss"), key,
+                         format_seconds(limit)),
+             decision.choice_place});
+    };
+    if (decision.budget.deadline && (!gpu || result.cannot_tell.empty())) {
+        check("deadline", "the job", gpu ? result.gpu_seconds : result.cpu_seconds,
+              *decision.budget.deadline);
+    }
+    if (decision.budget.latency && result.latency) {
+        check("latency_budget", "a batch",
+              (gpu ? result.latency->gpu : result.latency->cpu).seconds, *decision.budget.latency);
+    }
+}
+
 CheckFinding check_requirement(const expr::Expression& requirement,
                                const workload::Workload& workload, const study::Answer& answer,
                                const profiles::Catalog& catalog) {
@@ -130,6 +159,7 @@ std::vector<CheckFinding> check_decision(const workload::Workload& workload,
     const Judgement judgement = judge(workload, answer, decided, catalog);
     if (decision.choice) {
         findings.push_back(check_choice(decision, judgement));
+        check_limits(decision, *judgement.result, findings);
     }
     if (decision.choice == workload::Choice::gpu) {
         add_doubts_about_gpu(workload, answer, judgement, findings);

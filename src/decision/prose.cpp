@@ -138,6 +138,14 @@ Prose::Prose(const Record& record, std::string path, std::vector<std::string> wo
     verdict_ = compares_versions() ? judgement_.against_baseline : judgement_.overall();
     chose_gpu_ =
         decision_->choice ? *decision_->choice == workload::Choice::gpu : verdict_ == Verdict::gpu;
+    if (chose_gpu_ && !decision_->choice && !compares_versions() && record.answer.market) {
+        const study::Market& market = *record.answer.market;
+        const study::Field& cpus = market.fields.cpu;
+        if (!cpus.cheapest.empty() && (!market.cost_ratio || market.cost_ratio->high < 1)) {
+            rented_ = &cpus.candidates[cpus.cheapest.front()];
+            chose_gpu_ = false;
+        }
+    }
     if (chose_gpu_ && !decision_->choice && !compares_versions()) {
         if (const auto& rival = advice().rival; rival && rival->share_of_gain >= 1) {
             preferred_ = &rival->remedy;
@@ -200,6 +208,11 @@ std::string Prose::option(bool gpu) const {
                                     : "run the job") +
                " on the " + result_->gpu->name;
     }
+    if (rented_ != nullptr) {
+        return "run the job on the " + rented_->bill.machine + ", without a GPU" +
+               (rented_->workers > 0 ? ", with " + phrases::counted(rented_->workers, "worker")
+                                     : "");
+    }
     if (preferred_ != nullptr) {
         return "keep the job on the CPU, and " + preferred_->name;
     }
@@ -222,6 +235,12 @@ std::string Prose::reason() const {
                     format_speedup(by_baseline ? baseline->speedup : result_->speedup),
                     by_baseline ? quoted_name(baseline->name) : "the CPU",
                     result_->fits() ? "" : " when the job, which does not fit, is streamed");
+    if (rented_ != nullptr) {
+        return fmt::format("it takes {} there, and {}", format_time(rented_->seconds),
+                           record_->answer.market->cost_ratio
+                               ? "every GPU that would do costs more"
+                               : "no GPU is sure to hold it and finish in time");
+    }
     if (preferred_ != nullptr) {
         return fmt::format("it then takes {}, against {} on the {} and {} today",
                            format_seconds(preferred_->result.cpu_seconds.mid, 2),
@@ -293,8 +312,8 @@ Document Prose::options() const {
 }
 
 Document Prose::decided(const std::string& opening) const {
-    const bool against =
-        preferred_ == nullptr && verdict_ == (chose_gpu_ ? Verdict::cpu_only : Verdict::gpu);
+    const bool against = preferred_ == nullptr && rented_ == nullptr &&
+                         verdict_ == (chose_gpu_ ? Verdict::cpu_only : Verdict::gpu);
     Text text = opening + (against ? ", although " : ", because ") + reason() + ".";
     if (!decision_->reason.empty()) {
         text += " Our reason: " + decision_->reason + (decision_->reason.ends_with('.') ? "" : ".");

@@ -4,6 +4,7 @@
 #include "gpuadvise/advice/cause.hpp"
 #include "gpuadvise/advice/remedies.hpp"
 #include "gpuadvise/report/record.hpp"
+#include "study/market.hpp"
 
 #include <optional>
 #include <string>
@@ -77,6 +78,8 @@ private:
     mutable std::optional<advice::Advice> advice_;
     /// A better CPU version that beats a GPU which pays, and is proposed in its place; or null.
     const advice::Remedy* preferred_ = nullptr;
+    /// Likewise a CPU instance that is clearly cheaper, or that alone will do.
+    const study::Candidate* rented_ = nullptr;
 };
 
 } // namespace gpuadvise::report

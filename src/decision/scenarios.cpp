@@ -1,5 +1,6 @@
 #include "gpuadvise/advice/decision.hpp"
 
+#include "core/money.hpp"
 #include "core/reading.hpp"
 #include "core/text.hpp"
 #include "decision/judgement.hpp"
@@ -52,31 +53,12 @@ workload::Workload scenario_workload(const workload::Scenario& scenario, const N
         return keyword_form(setting.key).starts_with("price_per_hour");
     });
     if (const auto& prices = files.get(std::nullopt).decision.price_per_hour;
-        prices && !own_prices) {
+        prices && !own_prices && scenario.workload) {
         changed.decision.price_per_hour = prices;
+        changed.decision.price_per_hour->cpu_is_carried = true;
+        changed.decision.price_per_hour->gpu_is_carried = true;
     }
     return changed;
-}
-
-/// The file's `price_per_hour` is not that of another machine, where that has one of its own.
-void keep_own_prices(const workload::Scenario& scenario, const profiles::Catalog& catalog,
-                     workload::Workload& changed) {
-    const auto sets = [&](std::string_view key) {
-        return std::ranges::any_of(scenario.set,
-                                   [&](auto& one) { return same_keyword(one.key, key); });
-    };
-    std::optional<workload::Prices>& prices = changed.decision.price_per_hour;
-    if (!prices || sets("price_per_hour")) {
-        return;
-    }
-    if (sets("cpu") && !sets("price_per_hour.cpu") &&
-        catalog.cpu(changed.cpu.value())->offer.per_hour > 0) {
-        prices->has_cpu = false;
-    }
-    if (sets("gpu") && !sets("price_per_hour.gpu") &&
-        catalog.gpus(changed.gpus.front()).front()->offer.per_hour > 0) {
-        prices->has_gpu = false;
-    }
 }
 
 /// For each result; empty where none has a price.
@@ -89,6 +71,18 @@ std::vector<workload::Prices> prices_of(const std::vector<study::Result>& result
         }
     }
     return all;
+}
+
+void require_one_currency(const workload::Scenario& scenario, const study::Result& result,
+                          std::string& currency) {
+    const std::string own = result.economics ? result.economics->currency : "";
+    if (!same_currency(own, currency)) {
+        throw InputError(scenario.place,
+                         fmt::format("the scenario {} is priced in {}, and others in {}",
+                                     in_quotes(scenario.name), in_quotes(own), in_quotes(currency)),
+                         "give every price in one currency");
+    }
+    currency = currency.empty() ? own : currency;
 }
 
 /// Runs `part` after what `sum` holds. The parts take turns, so memory is that of the largest.
@@ -181,15 +175,16 @@ std::vector<ScenarioAnswer> answer_scenarios(const workload::Workload& workload,
                                              const NamedFiles& files,
                                              const profiles::Catalog& catalog, Faults& faults) {
     std::vector<ScenarioAnswer> answers;
+    std::string currency = workload.decision.currency;
     for (const workload::Scenario& scenario : workload.decision.scenarios) {
         ScenarioAnswer answer{scenario.name, scenario.note};
         const auto failed = [&](std::size_t part) { return answers.at(part).results.empty(); };
         faults.attempt([&] {
             if (scenario.sum.empty()) {
-                workload::Workload changed = scenario_workload(scenario, files);
-                keep_own_prices(scenario, catalog, changed);
+                const workload::Workload changed = scenario_workload(scenario, files);
                 answer.results = study::evaluate(changed, catalog, {.details = false}).results;
                 answer.prices = prices_of(answer.results);
+                require_one_currency(scenario, answer.results.front(), currency);
             } else if (std::none_of(scenario.sum.begin(), scenario.sum.end(), failed)) {
                 answer.results = sum_results(scenario, answers, workload.min_speedup);
                 answer.prices = sum_prices(scenario, answers, answer.results);

@@ -99,6 +99,16 @@ Gpus group_of(const Catalog& catalog, const Index& index, std::string_view group
     return members;
 }
 
+/// The user's own profiles may name other providers.
+bool is_cloud(const Index& index, std::string_view word) {
+    return has_word(cloud_groups, word) ||
+           std::ranges::any_of(index.files(), [&](const Listing& listing) {
+               const json::Value* provider =
+                   listing.own != nullptr ? listing.own->find("provider") : nullptr;
+               return provider != nullptr && !word.empty() && same_keyword(provider->string, word);
+           });
+}
+
 Gpus instances_of(const Catalog& catalog, const Index& index, std::string_view provider) {
     Gpus members;
     for (const std::string& id : instance_ids(index)) {
@@ -192,7 +202,7 @@ Gpus Catalog::gpus(const json::Value& spec) const {
         if (is_group(word) && !index.has_id(spec.string)) {
             return group_of(*this, index, word);
         }
-        if (has_word(cloud_groups, word) && !index.has_id(spec.string)) {
+        if (is_cloud(index, word) && !index.has_id(spec.string)) {
             static_cast<void>(instance_ids(state_->loader.index(cpu_schema))); // for their hosts
             return instances_of(*this, index, word);
         }

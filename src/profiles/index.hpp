@@ -52,6 +52,7 @@ public:
     /// Whether a file of unknown kind has a CPU or GPU of this one: by a figure that only this kind
     /// has, or by the profile that it builds on.
     [[nodiscard]] bool fits(const json::Value& document) const;
+    [[nodiscard]] const std::vector<Listing>& files() const { return files_; }
     /// Whether a file has this id.
     [[nodiscard]] bool has_id(std::string_view id) const;
     /// The profile with just this id, once `all` has listed every instance; until then null. That

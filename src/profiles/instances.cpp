@@ -43,10 +43,10 @@ std::vector<std::string> instance_ids(const Index& index) {
 
 std::vector<std::shared_ptr<const Cpu>> cpu_instances(const Catalog& catalog,
                                                       const std::vector<std::string>& providers) {
-    const std::vector<std::string> with_gpu = instance_ids(Index(catalog.library(), gpu_schema));
+    const auto with_gpu = catalog.gpus(json::string("cloud"));
     std::vector<std::shared_ptr<const Cpu>> found;
     for (const std::string& id : instance_ids(Index(catalog.library(), cpu_schema))) {
-        if (std::ranges::find(with_gpu, id) != with_gpu.end()) {
+        if (std::ranges::any_of(with_gpu, [&](const auto& gpu) { return gpu->id == id; })) {
             continue;
         }
         auto cpu = catalog.cpu(json::string(id));

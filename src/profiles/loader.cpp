@@ -208,8 +208,11 @@ Sheet Loader::read_named(const json::Value& name, Descent descent) {
     if (!descent.schema->categories.empty() && listing.reach != Reach::instances) {
         apply_name(part, name, sheet);
     } else if (descent.schema == &gpu_schema) {
-        sheet.most_cards = sheet["count"] ? sheet["count"]->value : 1;
         sheet.instance_host = sheet.host;
+    }
+    if (descent.schema == &gpu_schema &&
+        (listing.reach == Reach::instances || !sheet.offer.provider.empty())) {
+        sheet.most_cards = sheet["count"] ? sheet["count"]->value : 1;
     }
     sheet.profile.id = listing.id;
     sheet.profile.name = listing.name;

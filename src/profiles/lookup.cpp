@@ -375,7 +375,9 @@ Listings exact_parts(const Index& index, std::string_view name) {
 
 NamedPart find_part(const Index& index, const json::Value& name, const Listings& skipped) {
     if (const Listing* listed = index.listed_with_id(name.string);
-        listed != nullptr && listed->reach == Reach::instances &&
+        listed != nullptr &&
+        (listed->reach == Reach::instances ||
+         (!skipped.empty() && skipped.back()->reach == Reach::instances)) &&
         std::ranges::find(skipped, listed) == skipped.end()) {
         return {listed, {"", false}};
     }

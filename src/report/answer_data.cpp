@@ -182,6 +182,9 @@ std::vector<CsvField> money_fields() {
                                  {"cards_needed", {"vram", "cards_needed"}},
                                  {"currency", {"cost", "currency"}},
                                  {"cheaper", {"cost", "cheaper"}},
+                                 {"cheapest", {"cost", "cheapest"}},
+                                 {"quickest", {"cost", "quickest"}},
+                                 {"best_cpu_cost", {"cost", "best_cpu", "mid"}},
                                  {"buying_hours_per_month", {"buying", "hours_per_month", "mid"}}};
     for (const std::string end : {"low", "mid", "high"}) {
         fields.push_back({"monthly_saving_" + end, {"payback", "monthly_saving", end}});

@@ -169,7 +169,7 @@ void add_money(Facts& facts, const workload::Workload& workload, const study::Re
     add_phrase(cost, verdict, " · ");
     add("Cost", {cost});
     const auto price = [&](const std::optional<study::Bill>& bill) {
-        return bill && bill->tariff.origin != "price_per_hour"
+        return bill && (bill->tariff.origin != "price_per_hour" || result.gpu->host)
                    ? bill->machine + ": " + price_phrase(bill->tariff, economics->currency)
                    : "";
     };

@@ -1,6 +1,7 @@
 #include "report/market.hpp"
 
 #include "gpuadvise/core/format.hpp"
+#include "gpuadvise/study/intervals.hpp"
 #include "report/answer_sections.hpp"
 #include "report/money.hpp"
 #include "report/parts.hpp"
@@ -91,7 +92,7 @@ std::string described(const Candidate& one) {
     while (parts.size() > widest && parts.find(' ') != std::string::npos) {
         parts.erase(parts.rfind(' ')); // a card's last words say least
     }
-    parts += one.workers > 0 ? ", " + count_of(one.workers, "worker") : "";
+    parts += one.workers > 0 ? (parts.empty() ? "" : ", ") + count_of(one.workers, "worker") : "";
     return parts.empty() ? one.bill.machine : one.bill.machine + " (" + parts + ")";
 }
 
@@ -232,7 +233,7 @@ Table market_ranking(const Market& market, const std::vector<study::Result>& res
     for (const Candidate& one : std::span(all).first(shown)) {
         const study::Result& result = *std::ranges::find(results, one.gpu, &study::Result::gpu);
         table.rows.push_back({described(one), format_seconds(one.seconds.mid, 2),
-                              format_speedup(result.speedup),
+                              format_speedup(study::ratio_of(result.cpu_time, one.bill.time)),
                               one.bill.rented() ? format_number(one.bill.tariff.rent, 3) : "bought",
                               cost.cell(one.bill.cost), standing_cell(one, result)});
     }

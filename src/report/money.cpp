@@ -56,9 +56,13 @@ std::string price_source(const study::Tariff& tariff) {
 
 std::string price_phrase(const study::Tariff& tariff, const std::string& currency) {
     const std::string source = price_source(tariff);
-    return (tariff.rent > 0 ? money(tariff.rent, currency, 4) + " an hour"
-                            : money(tariff.purchase, currency, 6) + " to buy") +
-           (source.empty() ? "" : " (" + source + ")");
+    std::string price = money(tariff.rent, currency, 4) + " an hour";
+    if (tariff.rent <= 0) {
+        price = tariff.purchase > 0 ? money(tariff.purchase, currency, 6) +
+                                          (tariff.with_host ? " to buy, with its host" : " to buy")
+                                    : money(tariff.upkeep, currency) + " an hour in power";
+    }
+    return price + (source.empty() ? "" : " (" + source + ")");
 }
 
 std::string cost_phrase(const study::Economics& economics) {
@@ -94,7 +98,9 @@ std::string payback_phrase(const study::Economics& economics, const workload::Bu
     const Interval shown =
         saving.mid < 0 ? Interval{-saving.high, -saving.mid, -saving.low} : saving;
     std::string text = fmt::format(
-        "{} a month {} {}{}{}", count_of(budget.runs_per_month.value_or(0), "run"),
+        "{} a month {} {}{}{}",
+        format_number(budget.runs_per_month.value_or(0), 7) +
+            (budget.runs_per_month == 1 ? " run" : " runs"),
         std::string(saving.mid < 0 ? "cost" : "save") + (budget.runs_per_month == 1 ? "s" : ""),
         money(shown.mid, economics.currency), ends_of(shown), saving.mid < 0 ? " more" : "");
     if (months) {
@@ -131,7 +137,7 @@ std::string buying_phrase(const study::Economics& economics) {
 }
 
 std::string deadline_phrase(const study::Result& result, const workload::Budget& budget) {
-    if (!budget.deadline) {
+    if (!budget.deadline || !result.cannot_tell.empty()) {
         return {};
     }
     const std::string cpu = against_deadline(result.cpu_seconds, *budget.deadline);
@@ -148,7 +154,7 @@ std::string latency_phrase(const study::Result& result) {
     const auto& [cpu, gpu] = result.batch_size;
     return fmt::format("a batch of {} takes {} on the CPU, {}{} on the GPU", format_count(cpu),
                        format_time(result.latency->cpu.seconds),
-                       cpu == gpu ? "" : "one of " + format_count(gpu) + " ",
+                       cpu == gpu ? "" : "and one of " + format_count(gpu) + " takes ",
                        format_time(result.latency->gpu.seconds));
 }
 

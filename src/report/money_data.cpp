@@ -40,6 +40,9 @@ json::Value cost_json(const study::Economics& economics) {
                          ? json::string(std::string(name_of(economics.cheaper)))
                          : json::Value()},
          {"ratio", economics.ratio ? to_json(*economics.ratio) : json::Value()},
+         {"cheapest", economics.cheapest ? json::boolean(*economics.cheapest) : json::Value()},
+         {"quickest", economics.quickest ? json::boolean(*economics.quickest) : json::Value()},
+         {"best_cpu", economics.best_cpu ? to_json(*economics.best_cpu) : json::Value()},
          {"currency", text_or_null(economics.currency)},
          {"prices", json::object({{"cpu", price(economics.cpu)}, {"gpu", price(economics.gpu)}})}});
 }
@@ -102,7 +105,9 @@ void add_money_json(json::Value& entry, const workload::Workload& workload,
     entry.set("meets_deadline",
               deadline
                   ? json::object({{"cpu", json::boolean(result.cpu_seconds.high <= *deadline)},
-                                  {"gpu", json::boolean(result.gpu_seconds.high <= *deadline)}})
+                                  {"gpu", result.cannot_tell.empty()
+                                              ? json::boolean(result.gpu_seconds.high <= *deadline)
+                                              : json::Value()}})
                   : json::Value());
     entry.set(
         "latency",
@@ -116,7 +121,7 @@ Table record_cost_table(const Record& record) {
     std::vector<std::pair<const study::Result*, std::shared_ptr<const study::Economics>>> priced;
     for (const study::Result& result : record.answer.results) {
         if (auto economics = study::economics_of(record.workload, result);
-            economics && economics->gpu) {
+            economics && economics->gpu && result.cannot_tell.empty()) {
             priced.emplace_back(&result, std::move(economics));
         }
     }

@@ -105,18 +105,29 @@ double largest_batch_within(double most, double budget, const BatchMeasure& meas
     return best;
 }
 
-double bytes_on_host(const Setup& setup, const Layout& layout) {
-    std::vector<double> copied(layout.plan->names.size());
-    double stage = 0;
-    model::for_each_step(*layout.plan, [&](const plan::Step& step, const model::Times& /*times*/) {
+// Host stages free what they no longer need, so with them it is at most the CPU version's peak.
+double bytes_on_host(const Version& gpu, double cpu_peak) {
+    const plan::Plan& plan = gpu.plan();
+    std::vector<double> held(plan.names.size());
+    model::for_each_step(plan, [&](const plan::Step& step, const model::Times& /*times*/) {
         if (step.does != plan::Step::Does::run) {
-            copied[step.index] = std::max(copied[step.index], step.bytes);
-        } else if (const plan::Call& call = layout.plan->calls[step.index]; !call.on_gpu) {
-            stage = std::max(stage, call.array_bytes + call.kernels.peak_bytes);
+            held[step.index] = std::max(held[step.index], step.bytes);
         }
     });
-    return std::max(stage, std::accumulate(copied.begin(), copied.end(), 0.0)) *
-           setup.busy_workers(setup.sides.gpu, layout.batch);
+    const double copied = std::accumulate(held.begin(), held.end(), 0.0);
+    double temporaries = 0;
+    for (const plan::Call& call : plan.calls) {
+        for (const auto* bindings : {&call.reads, &call.writes}) {
+            for (const plan::Binding& binding : *bindings) {
+                held[binding.symbol] =
+                    std::max(held[binding.symbol], call.on_gpu ? 0 : binding.bytes);
+            }
+        }
+        temporaries = std::max(temporaries, call.on_gpu ? 0 : call.kernels.peak_bytes);
+    }
+    const double all = std::accumulate(held.begin(), held.end(), temporaries);
+    return std::max(copied, std::min(all, cpu_peak)) *
+           gpu.setup.busy_workers(gpu.side, gpu.layout.batch);
 }
 
 double library_bytes(const Setup& setup, const plan::Plan& plan) {

@@ -20,8 +20,9 @@ Fit fit_in_memory(const Setup& setup, const Layout& asked, const profiles::Gpu& 
 
 /// On the busiest card.
 double needed_bytes(const Setup& setup, const Layout& layout);
-/// What the GPU version keeps in host memory: all that it copies, or its largest host stage.
-double bytes_on_host(const Setup& setup, const Layout& layout);
+/// What the GPU version keeps in host memory: all that it copies, and its host stages' arrays.
+/// `cpu_peak` is that of one worker of the CPU version.
+double bytes_on_host(const Version& gpu, double cpu_peak);
 
 /// Of a batch of the given size; empty where the code does not work at that size.
 using BatchMeasure = std::function<std::optional<double>(double batch)>;

@@ -42,10 +42,10 @@ void assume_prices(const workload::Budget& budget, const Bill& bill, Result& res
         }
     };
     if (!bill.tariff.own) {
-        assume(R"(one price for every card, for want of a "price_list")");
+        assume(R"(the one price holds for any GPU, for want of a "price_list")");
     } else if (bill.rented() && bill.tariff.origin != "price_per_hour") {
         assume("a rented machine is paid for only while the job runs");
-    } else if (!bill.rented()) {
+    } else if (!bill.rented() && bill.tariff.purchase > 0) {
         assume(fmt::format("a purchase is written off over {} months, {}",
                            format_number(budget.service_months),
                            budget.runs_per_month ? "by this job alone" : "in constant use"));
@@ -65,7 +65,7 @@ void assume_prices(const workload::Budget& budget, const Bill& bill, Result& res
 
 Bill::Bill(std::string name, Tariff prices, const model::Time& job, const workload::Budget& budget)
     : machine(std::move(name)), tariff(std::move(prices)), time(job),
-      running(scaled(job, (rented() ? tariff.rent : tariff.power) / seconds_an_hour)),
+      running(scaled(job, (rented() ? tariff.rent : tariff.upkeep) / seconds_an_hour)),
       whole(running) {
     const double write_off = rented() ? 0 : tariff.purchase / budget.service_months;
     if (budget.runs_per_month) {
@@ -99,9 +99,9 @@ void compare_bills(const workload::Budget& budget, const Result& result, Economi
 Buying buying_against(const Bill& own, const Bill& rented, const workload::Budget& budget) {
     const double month = own.tariff.purchase / budget.service_months;
     const Interval write_off{month, month, month};
-    const Sample power(scaled(own.time, own.tariff.power / seconds_an_hour));
+    const Sample power(scaled(own.time, own.tariff.upkeep / seconds_an_hour));
     const Interval rent = scaled(ratio_of(rented.running, own.time), seconds_an_hour);
-    const double hourly = own.tariff.power;
+    const double hourly = own.tariff.upkeep;
     return {&own == &rented ? "" : rented.machine, rented.tariff,
             times_to_cover(write_off, Sample(rented.running).minus(power)),
             times_to_cover(write_off, {rent.low - hourly, rent.mid - hourly, rent.high - hourly})};
@@ -118,8 +118,9 @@ void add_money_caveats(const workload::Budget& budget, const Economics& economic
     }
     if (budget.runs_per_month && (!economics.cpu || !economics.gpu)) {
         result.warnings.push_back(fmt::format(
-            R"(The {} has no price, so no saving can be given. Name an instance, or give "price_per_hour".)",
-            economics.gpu ? result.cpu->name : result.gpu->name));
+            R"(The {} has no price, so no saving can be given. Name an instance, or give "price_per_hour"{}.)",
+            economics.gpu ? result.cpu->name : result.gpu->name,
+            economics.gpu && !economics.gpu->rented() ? R"( or "price_per_kwh")" : ""));
     }
     if (economics.gpu && economics.gpu->tariff.purchase > 0 && !economics.buying &&
         result.cannot_tell.empty()) {

@@ -20,7 +20,9 @@ struct Bill {
     model::Time whole;   ///< with a bought machine's write-off
     Interval cost;       ///< of `whole`
 
-    [[nodiscard]] bool rented() const { return tariff.rent > 0 || tariff.purchase <= 0; }
+    [[nodiscard]] bool rented() const {
+        return tariff.rent > 0 || tariff.purchase + tariff.upkeep <= 0;
+    }
 };
 
 /// An infinite end of an interval here means never.
@@ -53,7 +55,8 @@ struct Economics {
 
     std::optional<Buying> buying;
     // In a ranking.
-    std::optional<bool> cheapest;     ///< of the GPUs, or tied with that
+    std::optional<bool> cheapest; ///< of the GPUs, or tied with that
+    std::optional<bool> quickest;
     std::optional<Interval> best_cpu; ///< the cost of a job on the cheapest CPU instance
 };
 

@@ -91,9 +91,13 @@ public:
     [[nodiscard]] bool needs_fp64() const { return needs_fp64_; }
     [[nodiscard]] bool wants_details() const { return options_.details || options_.explain; }
 
-    [[nodiscard]] Result against(const GpuPointer& card) const {
+    /// With `workers` in place of the workload's, it gives only times and memory.
+    [[nodiscard]] Result against(const GpuPointer& card, double workers = 0) const {
+        if (!card->host) {
+            named_.setup.require_threads_for(true);
+        }
         std::optional<Station> own;
-        if (const Seat seat = seat_of(*card); !seat.is_usual()) {
+        if (const Seat seat{card->host, card->count, workers}; !seat.is_usual()) {
             try {
                 static_cast<void>(own.emplace(job_, seat).layout(true));
             } catch (const InputError&) { // the code works only at the file's own batch size
@@ -112,6 +116,9 @@ public:
             card->offer.provider.empty() && !profiles::can_pair(*host.setup.cpu, *card);
         add_times(total, fit, result);
         add_counts(total, gpu, result);
+        if (workers > 0) {
+            return result;
+        }
         const Workload& workload = job_.workload;
         const bool guesses = std::ranges::any_of(
             workload.stages, [&](const auto& stage) { return is_guessed(workload, stage); });
@@ -189,7 +196,7 @@ private:
         result.upload_bytes = total.upload_bytes;
         result.download_bytes = total.download_bytes;
         result.host_bytes = named_.cpu_bytes();
-        result.gpu_host_bytes = gpu.gpu->host ? bytes_on_host(gpu.setup, gpu.layout) : 0;
+        result.gpu_host_bytes = gpu.gpu->host ? bytes_on_host(gpu, cpu.plan().peak_bytes) : 0;
         result.start_up_seconds = {cpu.start_up_seconds(), gpu.start_up_seconds()};
     }
 
@@ -241,7 +248,11 @@ Answer ranked_results(const Workload& workload, const profiles::Catalog& catalog
     }
     std::stable_sort(answer.results.begin(), answer.results.end(), ranks_before);
     if (options.memo == nullptr) { // a search is only after time
-        add_prices(job, baseline.station(), baseline.wants_details(), options.gpus.empty(), answer);
+        add_prices(
+            {job, baseline.station(),
+             [&](const GpuPointer& gpu, double workers) { return baseline.against(gpu, workers); },
+             baseline.wants_details(), options.gpus.empty()},
+            answer);
     }
     return answer;
 }

@@ -73,9 +73,10 @@ std::string family_of(std::string id) {
 /// The market of one evaluation.
 class Ranking {
 public:
-    Ranking(Job& job, const Station& named, const std::vector<GpuPointer>& gpus)
-        : job_(&job), named_(&named), budget_(&job.workload.decision.budget),
-          book_(job.workload, job.catalog, *named.setup.cpu, gpus) {}
+    Ranking(const Pricing& pricing, const std::vector<GpuPointer>& gpus)
+        : pricing_(&pricing), job_(&pricing.job), named_(&pricing.named),
+          budget_(&job_->workload.decision.budget),
+          book_(job_->workload, job_->catalog, *named_->setup.cpu, gpus) {}
 
     [[nodiscard]] const PriceBook& book() const { return book_; }
 
@@ -91,6 +92,35 @@ public:
                 0,
                 result.gpu,
                 result.thin_evidence};
+    }
+
+    /// Where the host holds the GPU back, more workers are tried, as they are on the CPU instances.
+    [[nodiscard]] Candidate at_its_best(Result& result) const {
+        constexpr double telling = 1.2;
+        const Tariff tariff = book_.of_gpu(*result.gpu).value();
+        Candidate best = candidate(result, tariff);
+        const model::Breakdown& parts = result.breakdown;
+        if (!best.fits || is_fixed("workers.gpu") ||
+            parts.total() < telling * (parts.total() - parts.host - parts.launch)) {
+            return best;
+        }
+        const profiles::Cpu& host = result.gpu_host();
+        double workers = std::min(host.sockets * host.cores, result.batches.gpu);
+        for (; workers > result.workers.gpu; workers = std::floor(workers / 2)) {
+            const Result more = pricing_->with_workers(result.gpu, workers);
+            if (runs_whole(more) && more.gpu_seconds.mid * telling < result.gpu_seconds.mid) {
+                best = candidate(more, tariff);
+                best.workers = more.workers.gpu;
+                result.warnings.push_back(
+                    fmt::format("The ranking runs the {0} with {1} workers. For that version's "
+                                "figures: `--set workers.gpu={1}`.",
+                                result.gpu->name, best.workers));
+            }
+            if (runs_whole(more)) {
+                break;
+            }
+        }
+        return best;
     }
 
     /// The workload's own CPU, and the instances of the clouds that the GPUs are in.
@@ -132,6 +162,12 @@ public:
     }
 
 private:
+    [[nodiscard]] bool is_fixed(std::string_view workers) const {
+        return std::ranges::any_of(job_->workload.fixed, [&](const std::string& key) {
+            return key == "workers" || key == workers;
+        });
+    }
+
     [[nodiscard]] std::optional<Bill> cheapest_rented(const std::vector<Result>& results) const {
         std::vector<Candidate> all;
         for (const Result& result : results) {
@@ -164,10 +200,7 @@ private:
         const Setup& setup = station.setup;
         const double workers = std::min(
             {cpu->sockets * cpu->cores, setup.threads, setup.batches(setup.sides.cpu.batch)});
-        const bool fixed = std::ranges::any_of(job_->workload.fixed, [](const std::string& key) {
-            return key == "workers" || key == "workers.cpu";
-        });
-        if (fixed || workers <= setup.sides.cpu.workers) {
+        if (is_fixed("workers.cpu") || workers <= setup.sides.cpu.workers) {
             return plain;
         }
         Candidate spread = as_candidate(Station(*job_, {cpu, 1, workers}), tariff);
@@ -175,6 +208,7 @@ private:
         return spread.fits && spread.seconds.mid < plain.seconds.mid ? spread : plain;
     }
 
+    const Pricing* pricing_;
     Job* job_;
     const Station* named_;
     const workload::Budget* budget_;
@@ -202,8 +236,8 @@ bool keep_priced(const Job& job, const PriceBook& book, bool may_skip, Answer& a
                (!may_skip || result.gpu->offer.provider.empty() ||
                 std::ranges::any_of(job.workload.gpus, names_it) || (card && names_it(*card)));
     };
-    if (std::ranges::any_of(answer.results, must_stay) ||
-        std::ranges::count_if(answer.results, priced) < 2) {
+    if (std::ranges::any_of(answer.results, must_stay) || answer.results.size() < 2 ||
+        std::ranges::none_of(answer.results, priced)) {
         return false;
     }
     std::erase_if(answer.results, std::not_fn(priced));
@@ -215,7 +249,7 @@ std::vector<Candidate> order_by_cost(const Ranking& ranking, std::vector<Result>
     std::vector<std::pair<Candidate, Result>> all;
     all.reserve(results.size());
     for (Result& result : results) {
-        Candidate one = ranking.candidate(result, ranking.book().of_gpu(*result.gpu).value());
+        Candidate one = ranking.at_its_best(result);
         all.emplace_back(std::move(one), std::move(result));
     }
     std::ranges::stable_sort(all, {}, [](const auto& pair) { return rank_of(pair.first); });
@@ -242,15 +276,35 @@ Market market_of(const Ranking& ranking, std::vector<Candidate> gpus, const Answ
     return market;
 }
 
-void add_standing(const Market& market, std::size_t position, Economics& economics) {
-    const auto& [cpu, gpu] = market.fields;
-    economics.cheapest = std::ranges::find(gpu.cheapest, position) != gpu.cheapest.end();
-    if (!cpu.cheapest.empty()) {
-        const Bill& best = cpu.candidates[cpu.cheapest.front()].bill;
-        economics.best_cpu = best.cost;
-        economics.stand_in = !economics.cpu;
-        economics.cpu = economics.cpu ? economics.cpu : best;
+void add_standing(const Field& gpus, std::size_t position, Economics& economics) {
+    economics.cheapest = std::ranges::find(gpus.cheapest, position) != gpus.cheapest.end();
+    economics.quickest = std::ranges::find(gpus.quickest, position) != gpus.quickest.end();
+}
+
+/// What every result shares: the currency, and the CPU's side.
+Economics without_a_gpu(const Pricing& pricing, const Ranking& ranking, const Answer& answer) {
+    const PriceBook& book = ranking.book();
+    const profiles::Cpu& cpu = *pricing.named.setup.cpu;
+    const profiles::Gpu& first = *answer.results.front().gpu;
+    const std::optional<Tariff> of_first = book.of_gpu(first);
+    std::optional<Tariff> tariff = book.of_cpu(cpu);
+    tariff = !tariff && of_first && of_first->rent <= 0 ? book.power_of_cpu() : tariff;
+    Economics common{book.currency()};
+    if (tariff) {
+        common.cpu.emplace(cpu.name, *tariff, pricing.named.cpu_time,
+                           pricing.job.workload.decision.budget);
     }
+    const bool needs_stand_in =
+        pricing.details && !tariff && of_first && !first.offer.provider.empty();
+    const Field alone = needs_stand_in && !answer.market ? ranking.cpus(answer.results) : Field();
+    const std::vector<Candidate>& cpus =
+        (answer.market ? answer.market->fields.cpu : alone).candidates;
+    if (!cpus.empty() && cpus.front().fits) {
+        common.best_cpu = cpus.front().bill.cost;
+        common.stand_in = !tariff;
+        common.cpu = tariff ? common.cpu : cpus.front().bill;
+    }
+    return common;
 }
 
 bool mentions_money(const workload::Decision& decision, const Answer& answer) {
@@ -273,19 +327,21 @@ bool meets(const std::optional<double>& deadline, const Interval& seconds) {
     return !deadline || seconds.high <= *deadline;
 }
 
-void add_prices(Job& job, const Station& named, bool details, bool may_skip, Answer& answer) {
+void add_prices(const Pricing& pricing, Answer& answer) {
+    const Job& job = pricing.job;
+    const bool details = pricing.details;
     const workload::Budget& budget = job.workload.decision.budget;
     if (!mentions_money(job.workload.decision, answer)) {
         return;
     }
     std::vector<GpuPointer> gpus;
     std::ranges::transform(answer.results, std::back_inserter(gpus), &Result::gpu);
-    const Ranking ranking(job, named, gpus);
+    const Ranking ranking(pricing, gpus);
     const PriceBook& book = ranking.book();
     if (details) {
         std::ranges::move(book.warnings(gpus), std::back_inserter(answer.warnings));
     }
-    if (keep_priced(job, book, may_skip, answer)) {
+    if (keep_priced(job, book, pricing.may_skip, answer)) {
         std::vector<Candidate> candidates = order_by_cost(ranking, answer.results);
         if (details && answer.results.front().cannot_tell.empty()) {
             answer.market = std::make_shared<const Market>(
@@ -293,10 +349,7 @@ void add_prices(Job& job, const Station& named, bool details, bool may_skip, Ans
         }
     }
 
-    Economics common{book.currency()};
-    if (const std::optional<Tariff> tariff = book.of_cpu(*named.setup.cpu)) {
-        common.cpu.emplace(named.setup.cpu->name, *tariff, named.cpu_time, budget);
-    }
+    const Economics common = without_a_gpu(pricing, ranking, answer);
     std::optional<Bill> to_rent;
     for (std::size_t at = 0; at < answer.results.size(); ++at) {
         Result& result = answer.results[at];
@@ -313,7 +366,7 @@ void add_prices(Job& job, const Station& named, bool details, bool may_skip, Ans
             }
         }
         if (answer.market) {
-            add_standing(*answer.market, at, economics);
+            add_standing(answer.market->fields.gpu, at, economics);
         }
         compare_bills(budget, result, economics);
         if (details) {

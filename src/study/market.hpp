@@ -2,6 +2,8 @@
 
 #include "study/economics.hpp"
 
+#include <functional>
+
 /// Which machine to rent: GPUs that each have a price, against the CPU instances beside them.
 namespace gpuadvise::study {
 
@@ -47,8 +49,18 @@ struct Market {
 bool runs_whole(const Result& result);
 bool meets(const std::optional<double>& deadline, const Interval& seconds);
 
+/// The evaluation that is being priced.
+struct Pricing {
+    Job& job;
+    const Station& named; ///< of the workload's CPU
+    /// The times and the memory of the GPU version with so many workers.
+    std::function<Result(const GpuPointer&, double workers)> with_workers;
+    bool details = false;
+    bool may_skip = false; ///< instances that have no price
+};
+
 /// Gives each result its economics. Where every GPU has a price of its own, it orders them by cost,
-/// and with details adds the market. `named` is the station of the workload's CPU.
-void add_prices(Job& job, const Station& named, bool details, bool may_skip, Answer& answer);
+/// and with details adds the market.
+void add_prices(const Pricing& pricing, Answer& answer);
 
 } // namespace gpuadvise::study

@@ -163,7 +163,11 @@ void MeasuredRun::adjust_total(const Version& version, model::JobCost& total) co
     }
     anchor->same_machine =
         anchor->same_machine && (version.gpu == nullptr || version.gpu->id == gpu_->id);
-    if (!anchor->same_machine) {
+    // Instances with one kind of card differ only in their hosts.
+    const bool same_card = version.gpu != nullptr && (version.gpu->host || gpu_->host) &&
+                           version.gpu->fp32 == gpu_->fp32 &&
+                           version.gpu->bandwidth == gpu_->bandwidth;
+    if (!anchor->same_machine && !same_card) {
         anchor->seconds = scaled(
             anchor->seconds, std::pow(anchor->modelled / anchor->seconds.mid, 1 - trust_elsewhere));
     }

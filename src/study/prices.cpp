@@ -12,7 +12,7 @@ namespace gpuadvise::study {
 namespace {
 
 Tariff overridden(Tariff tariff, double rent, bool own) {
-    return {rent, tariff.purchase, tariff.outlay, tariff.power, own, "price_per_hour"};
+    return {rent, tariff.purchase, tariff.outlay, tariff.upkeep, own, "price_per_hour"};
 }
 
 std::optional<Tariff> if_known(Tariff tariff) {
@@ -45,13 +45,22 @@ PriceBook::PriceBook(const workload::Workload& workload, const profiles::Catalog
     const workload::Prices given =
         decision_->price_per_hour.value_or(workload::Prices{0, 0, false, false});
     for (const GpuPointer& gpu : gpus) {
-        adopt(given.has_gpu && one_gpu_ ? "" : gpu->offer.currency);
+        adopt(given.has_gpu && one_gpu_ && !given.gpu_is_carried ? "" : gpu->offer.currency);
     }
-    adopt(given.has_cpu ? "" : cpu.offer.currency);
+    adopt(given.has_cpu && !given.cpu_is_carried ? "" : cpu.offer.currency);
 
-    const bool lacks_cpu = !of_cpu(cpu) && one_gpu_;
+    // An instance is set against the cheapest CPU instance, where the CPU has no price.
+    const bool lacks_cpu = !of_cpu(cpu) && gpus.front()->offer.provider.empty();
     const bool lacks_gpu =
         std::ranges::none_of(gpus, [&](auto& gpu) { return of_gpu(*gpu).has_value(); });
+    if (const profiles::Offer& first = gpus.front()->offer;
+        lacks_gpu && !one_gpu_ && !accepts(first.currency)) {
+        throw InputError(
+            workload.gpus.empty() ? Place{} : workload.gpus.front().place,
+            fmt::format("these machines have prices in {}, and the workload's are in {}",
+                        in_quotes(first.currency), in_quotes(currency_)),
+            R"(give theirs in a "price_list", or every amount in one currency)");
+    }
     if (const json::Value* key =
             workload.document ? workload.document->find("price_per_hour") : nullptr;
         key != nullptr && decision_->price_per_hour && (lacks_cpu || lacks_gpu)) {
@@ -94,10 +103,11 @@ Tariff PriceBook::tariff_of(const profiles::Profile& part, const profiles::Offer
 
 std::optional<Tariff> PriceBook::of_cpu(const profiles::Cpu& cpu) const {
     Tariff tariff = tariff_of(cpu, cpu.offer);
-    tariff.power = power_cost(cpu.sockets * cpu.power);
+    tariff.upkeep = power_cost(cpu.sockets * cpu.power);
     const std::optional<workload::Prices>& given = decision_->price_per_hour;
-    return given && given->has_cpu && &cpu == cpu_ ? overridden(tariff, given->cpu, true)
-                                                   : if_known(tariff);
+    return given && given->has_cpu && &cpu == cpu_ && !(given->cpu_is_carried && tariff.rent > 0)
+               ? overridden(tariff, given->cpu, true)
+               : if_known(tariff);
 }
 
 std::optional<Tariff> PriceBook::own_price_of(const profiles::Gpu& gpu) const {
@@ -110,24 +120,38 @@ std::optional<Tariff> PriceBook::own_price_of(const profiles::Gpu& gpu) const {
         const double cards = tariff.purchase * gpu.count;
         tariff.purchase = cards + tariff_of(host, host.offer).purchase;
         tariff.outlay = gpu.host ? tariff.purchase : cards;
+        tariff.with_host = tariff.purchase > cards;
     }
-    tariff.power = power_cost(host.sockets * host.power + gpu.count * gpu.power);
+    const Tariff of_host = of_cpu(host).value_or(Tariff{});
+    tariff.upkeep = power_cost(gpu.count * gpu.power) +
+                    (of_host.rent > 0 && of_host.purchase <= 0 && tariff.rent <= 0
+                         ? of_host.rent
+                         : power_cost(host.sockets * host.power));
     return if_known(tariff);
 }
 
 std::optional<Tariff> PriceBook::of_gpu(const profiles::Gpu& gpu) const {
     std::optional<Tariff> own = own_price_of(gpu);
     const std::optional<workload::Prices>& given = decision_->price_per_hour;
-    if (given && given->has_gpu && (one_gpu_ || (!own && gpu.offer.provider.empty()))) {
-        return overridden(own.value_or(Tariff{}), given->gpu, one_gpu_);
+    if (given && given->has_gpu) {
+        const bool meant = one_gpu_ && !given->gpu_is_carried;
+        if (meant || (!own && gpu.offer.provider.empty())) {
+            return overridden(own.value_or(Tariff{}), given->gpu, meant);
+        }
     }
     return own;
+}
+
+std::optional<Tariff> PriceBook::power_of_cpu() const {
+    const double upkeep = power_cost(cpu_->sockets * cpu_->power);
+    return upkeep > 0 ? std::optional(Tariff{.upkeep = upkeep, .origin = "price_per_kwh"})
+                      : std::nullopt;
 }
 
 std::vector<std::string> PriceBook::warnings(const std::vector<GpuPointer>& gpus) const {
     std::vector<std::string> warnings;
     const auto& given = decision_->price_per_hour;
-    if (given && given->has_gpu && !one_gpu_ &&
+    if (given && given->has_gpu && !one_gpu_ && !given->gpu_is_carried &&
         std::ranges::any_of(gpus, [&](auto& gpu) { return own_price_of(*gpu).has_value(); })) {
         warnings.emplace_back(
             R"(One "price_per_hour" cannot hold for several machines, so those with a price keep it. Name one GPU, or give a "price_list".)");

@@ -14,11 +14,12 @@ struct Tariff {
     double rent = 0;     ///< for an hour; 0 where it can only be bought
     double purchase = 0; ///< of all of it; 0 where it can only be rented
     double outlay = 0;   ///< the part of that which the CPU version does not have already
-    double power = 0;    ///< for an hour of a bought one's rated power
+    double upkeep = 0;   ///< for an hour of a bought one: rated power, and the rent of its host
     bool own = true;     ///< the price is this machine's, and not one for any card
     std::string origin;  ///< "AWS", "price_list" or "price_per_hour"
     std::string region;
     std::string date;
+    bool with_host = false; ///< `purchase` includes it
 };
 
 /// The prices of one evaluation, all in one currency. `price_per_hour` comes first, then the
@@ -33,6 +34,9 @@ public:
     [[nodiscard]] std::optional<Tariff> of_gpu(const profiles::Gpu& gpu) const;
     /// Without `price_per_hour`, which is about the workload's own machines.
     [[nodiscard]] std::optional<Tariff> own_price_of(const profiles::Gpu& gpu) const;
+
+    /// For a CPU that is there already and has no price. Empty without `price_per_kwh`.
+    [[nodiscard]] std::optional<Tariff> power_of_cpu() const;
 
     [[nodiscard]] const std::string& currency() const { return currency_; }
     /// Sentences on prices that were not used.

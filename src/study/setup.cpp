@@ -112,16 +112,20 @@ Setup::Setup(const Workload& source, const profiles::Catalog& catalog, Memo* sha
     if (moved) {
         take_seat(seat);
     }
-    for (const Side* side : {&sides.cpu, &sides.gpu}) {
-        if (side->workers > threads) {
-            throw InputError(on_side(workload.workers, side->gpu_version).place,
-                             fmt::format("workers is {}, but there are only {} threads",
-                                         format_count(side->workers), format_count(threads)),
-                             "each worker needs a thread: lower \"workers\", or raise \"threads\"");
-        }
-    }
+    require_threads_for(false);
+    sides.gpu.workers = std::min(sides.gpu.workers, threads); // its own host may have more
     for (const workload::Stage& stage : workload.stages) {
         storages.push_back(stage.io ? catalog.storage(stage.io->source) : nullptr);
+    }
+}
+
+void Setup::require_threads_for(bool gpu) const {
+    const workload::Count& asked = on_side(workload.workers, gpu);
+    if (const double workers = asked.whole(workload.params); workers > threads && !moved) {
+        throw InputError(asked.place,
+                         fmt::format("workers is {}, but there are only {} threads",
+                                     format_count(workers), format_count(threads)),
+                         R"(each worker needs a thread: lower "workers", or raise "threads")");
     }
 }
 

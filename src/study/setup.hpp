@@ -49,6 +49,8 @@ struct Setup {
     [[nodiscard]] double batches(double batch) const;
     /// Workers beyond the number of batches have nothing to do.
     [[nodiscard]] double busy_workers(const Side& side, double batch) const;
+    /// Throws InputError if that version asks for more workers than there are threads.
+    void require_threads_for(bool gpu) const;
     /// Of so many workers of the GPU version, those on the busiest card.
     [[nodiscard]] double on_one_card(double workers) const;
 

@@ -3,6 +3,8 @@
 #include "workload/evidence.hpp"
 #include "workload/sections.hpp"
 
+#include <algorithm>
+
 namespace gpuadvise::workload {
 namespace {
 
@@ -70,6 +72,28 @@ double read_amount(const json::Value& value, const std::string& key, Dimension d
         throw out_of_range(count, figure, "within the limits of 1e-30 and 1e30");
     }
     return figure;
+}
+
+void carry_prices(const Workload& before, const std::vector<Path>& paths, Workload& after) {
+    std::optional<Prices>& prices = after.decision.price_per_hour;
+    const auto carried = [&](const std::string& side, bool was, const auto& differs) {
+        const auto sets = [&](const std::string& key, const std::string& part) {
+            return std::ranges::any_of(paths, [&](const Path& path) {
+                return path.key == key && (path.parts.empty() || path.parts.front() == part);
+            });
+        };
+        return !sets("price_per_hour", side) &&
+               (was || ((sets(side, "count") || sets(side, "profile")) && differs()));
+    };
+    if (prices) {
+        prices->cpu_is_carried = carried("cpu", prices->cpu_is_carried, [&] {
+            return before.cpu && after.cpu && json::write(*before.cpu) != json::write(*after.cpu);
+        });
+        prices->gpu_is_carried = carried("gpu", prices->gpu_is_carried, [&] {
+            return !before.gpus.empty() &&
+                   json::write(json::array(before.gpus)) != json::write(json::array(after.gpus));
+        });
+    }
 }
 
 void read_budget(const ObjectReader& file, Workload& workload, Reading& reading) {

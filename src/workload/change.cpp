@@ -131,6 +131,7 @@ public:
         read_job(asked, workload_, reading_);
         reading_.faults.attempt([&] { read_contents(asked, arrays, stages); });
         read_goals_and_check(asked, workload_, reading_);
+        carry_prices(*before_, paths, workload_);
         return std::move(workload_);
     }
 

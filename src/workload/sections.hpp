@@ -1,5 +1,6 @@
 #pragma once
 
+#include "workload/paths.hpp"
 #include "workload/values.hpp"
 
 /// The parts of a workload file, in the order in which they are read. Each adds its faults to the
@@ -47,6 +48,8 @@ double read_amount(const json::Value& value, const std::string& key, Dimension d
                    const Scope& params, Reading& reading);
 /// Prices, use and limits on time.
 void read_budget(const ObjectReader& file, Workload& workload, Reading& reading);
+/// Notes each side of `price_per_hour` whose machine the settings at `paths` have changed.
+void carry_prices(const Workload& before, const std::vector<Path>& paths, Workload& after);
 void read_decision(const ObjectReader& file, Workload& workload, Reading& reading);
 
 /// Evaluates every count once, and checks what one part says about another.

@@ -80,6 +80,21 @@ TEST_CASE("a gate trips once the GPU is the cheaper") {
     CHECK_THAT(cheap.out, ContainsSubstring("reopens the decision"));
 }
 
+TEST_CASE("a gate holds the chosen version to its limits") {
+    const PricedJob job;
+    const test::RunResult late = job.run({"check", "job.json", "--set", "deadline=30 min"});
+    CHECK(late.status == 1);
+    CHECK_THAT(late.out, ContainsSubstring("misses the deadline"));
+    CHECK(job.run({"check", "job.json", "--set", "latency_budget=10 s"}).status == 1);
+}
+
+TEST_CASE("a record proposes a CPU instance where every GPU costs more") {
+    const test::RunResult draft =
+        test::run({"adr", "examples/gradient-descent.json", "--cpu", "c7i.large", "--gpu",
+                   "p5.48xlarge", "--gpu", "p4d.24xlarge"});
+    CHECK_THAT(draft.out, ContainsSubstring("without a GPU, because"));
+}
+
 TEST_CASE("a ranking names the cheapest and the quickest, and draws them") {
     const std::string job = "examples/holograms/job.json";
     const json::Value answer =

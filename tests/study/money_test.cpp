@@ -33,8 +33,9 @@ constexpr const char* instances = R"("cpu": "c7i.8xlarge", "gpu": "g6.xlarge")";
 constexpr const char* rented =
     R"("cpu": "EPYC 7763", "gpu": "L4", "price_per_hour": {"cpu": 2, "gpu": 5}, "runs_per_month": 100)";
 constexpr const char* bought =
-    R"("cpu": {"profile": "EPYC 7763", "price_per_hour": 2, "power": "200 W"},
-       "gpu": {"profile": "L4", "purchase_price": 3600, "power": "100 W"})";
+    R"("cpu": {"profile": "EPYC 7763", "price_per_hour": 2},
+       "gpu": {"profile": "L4", "purchase_price": 3600, "power": "100 W",
+               "host": {"profile": "EPYC 7763", "power": "200 W"}})";
 
 } // namespace
 
@@ -127,6 +128,43 @@ TEST_CASE("a bought card is written off, and its price is part of the outlay") {
     CHECK_THAT(result.economics->gpu.value().cost.mid, close_to(3600.0 / 24 / 50 + power));
     CHECK_THAT(result.economics->payback.value().months.value().mid,
                close_to(4000 / (50 * (2 - power))));
+}
+
+TEST_CASE("a card that is put into the CPU's machine pays for that machine too") {
+    const std::string card =
+        R"("gpu": {"profile": "L4", "purchase_price": 3600, "power": "100 W"}, "runs_per_month": 10)";
+    const Result hired =
+        tenfold(R"("cpu": {"profile": "EPYC 7763", "price_per_hour": 2}, )" + card);
+    CHECK_THAT(hired.economics->payback.value().monthly_saving.mid, close_to(10 * (2 - 0.2)));
+    const Result owned = tenfold(
+        R"("cpu": {"profile": "EPYC 7763", "power": "200 W"}, "price_per_kwh": 0.5, )" + card);
+    CHECK_THAT(owned.economics->payback.value().monthly_saving.mid,
+               close_to(10 * 0.5 * (0.2 - 0.03)));
+}
+
+TEST_CASE("the file's price stays with the file's machine") {
+    const workload::Workload job =
+        served(std::string(instances) + R"(, "price_per_hour": {"cpu": 1, "gpu": 0.3})");
+    const auto rents = [&](const std::vector<std::string>& settings) {
+        const Result result = ask(job, settings);
+        return std::pair(result.economics->cpu.value().tariff.rent,
+                         result.economics->gpu.value().tariff.rent);
+    };
+    CHECK(rents({"gpu=g6.xlarge"}) == std::pair(1.0, 0.3));
+    CHECK(rents({"gpu=p5.48xlarge"}) == std::pair(1.0, 55.04));
+    CHECK(rents({"gpu=p5.48xlarge", "price_per_hour.gpu=20"}) == std::pair(1.0, 20.0));
+    CHECK(rents({"cpu=c5.large", "gpu=L4"}) == std::pair(0.085, 0.3));
+}
+
+TEST_CASE("a GPU that waits for its host is ranked with a worker for each core") {
+    const Answer answer =
+        evaluate(workload::read_text(R"({"cpu": "c7i.8xlarge", "gpu": ["g6.xlarge", "g6.4xlarge"],
+        "items": 1e4, "batch_size": 10, "stages": [{"on": "host", "cpu_time": 0.1}, {"flops": 1e6}]})"),
+                 test::catalog());
+    const Candidate& quickest = best(answer.market->fields.gpu, &Field::quickest);
+    CHECK(quickest.id == "g6.4xlarge");
+    CHECK(quickest.workers == 8);
+    CHECK_THAT(quickest.seconds.mid, WithinRel(answer.results.front().gpu_seconds.mid / 8, 0.05));
 }
 
 TEST_CASE("buying beats renting from the use at which the rent covers the write-off") {

@@ -56,6 +56,9 @@ struct Prices {
     double gpu = 0;
     bool has_cpu = true; ///< false where that side keeps its own price
     bool has_gpu = true;
+    /// It was given for another machine, so it holds only for one that has no price of its own.
+    bool cpu_is_carried = false;
+    bool gpu_is_carried = false;
 };
 
 /// One entry of a user's price list.

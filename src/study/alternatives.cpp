@@ -136,6 +136,7 @@ std::vector<std::string> leading_warnings(const Result& result) {
             "its own toolkit for granted.",
             result.foreign_library, result.gpu->name));
     }
+    warnings.insert(warnings.end(), result.trace_doubts.begin(), result.trace_doubts.end());
     std::ranges::transform(result.alternatives, std::back_inserter(warnings), &Alternative::text);
     return warnings;
 }

@@ -191,7 +191,7 @@ void add_evidence(const workload::Workload& workload, Result& result) {
         result.warnings.emplace_back("The trace was stopped at its time limit, so this is only the "
                                      "start of the job. Trace a smaller run to its end.");
     }
-    if (workload.traced) {
+    if (workload.traced && result.trace_doubts.empty()) {
         result.warnings.insert(result.warnings.end(), workload.traced->notes.begin(),
                                workload.traced->notes.end());
     }
@@ -226,6 +226,12 @@ void warn_of_idle_keys(const Evaluation& evaluation, Result& result) {
 void add_caveats(const Evaluation& evaluation, Result& result) {
     if (!result.cannot_tell.empty()) {
         result.warnings.push_back(result.cannot_tell);
+    }
+    // What a trace could not see matters most where the host decides, or away from its sizes.
+    if (const workload::Workload& workload = evaluation.cpu.setup.workload;
+        workload.traced && (result.bound == Bound::host ||
+                            (workload.as_timed && workload.as_timed->params != workload.params))) {
+        result.trace_doubts = workload.traced->notes;
     }
     std::ranges::move(leading_warnings(result), std::back_inserter(result.warnings));
     assume_speedups(evaluation, result.assumptions);

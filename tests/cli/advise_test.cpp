@@ -176,4 +176,19 @@ TEST_CASE("a full disk is an error") {
 }
 
 } // namespace
+TEST_CASE("what a trace could not see stands under a verdict that the host decides") {
+    const std::string text = output_of({"-"}, {.input = R"({"cpu": "EPYC 7763", "gpu": "L4",
+        "traced": {"command": ["python", "a.py"], "notes": ["A solver is not modelled."]},
+        "stages": [{"at": "a.py:1", "on": "host", "cpu_time": 2}]})"});
+    CHECK(text.find("A solver is not modelled.") < text.find("Speed-up"));
+    CHECK(text.find("A solver") == text.rfind("A solver"));
+}
+
+TEST_CASE("a Mac's GPU brings its CPU, unless one was chosen") {
+    const test::RunOptions job{.input = R"({"precision": "fp32", "stages": [{"flops": 1e12}]})"};
+    CHECK_THAT(output_of({"-", "--gpu", "M2 Max"}, job), !ContainsSubstring("No machine has both"));
+    CHECK_THAT(output_of({"-", "--gpu", "M2 Max", "--cpu", "EPYC 7763"}, job),
+               ContainsSubstring("No machine has both"));
+}
+
 } // namespace gpuadvise

@@ -192,8 +192,9 @@ struct Result {
     /// Its platform is not CUDA, on which the libraries' costs were fitted.
     bool thin_evidence = false;
     std::string foreign_library; ///< the GPU version's, where that needs CUDA and this GPU lacks it
-    double cards = 1;            ///< that the GPU version uses; `vram` is that of the busiest
-    double gpu_host_bytes = 0;   ///< that it keeps in host memory, where its GPU has its own host
+    std::vector<std::string> trace_doubts; ///< a trace's notes, where the verdict hangs on them
+    double cards = 1;          ///< that the GPU version uses; `vram` is that of the busiest
+    double gpu_host_bytes = 0; ///< that it keeps in host memory, where its GPU has its own host
     std::optional<workload::BySide<Latency>> latency; ///< with items and Options::details
     std::shared_ptr<const Economics> economics;       ///< the library's own; null without prices
 

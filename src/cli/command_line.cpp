@@ -1,6 +1,5 @@
 #include "cli/command_line.hpp"
 
-#include "core/quantity.hpp"
 #include "core/text.hpp"
 #include "gpuadvise/core/error.hpp"
 #include "gpuadvise/report/render.hpp"
@@ -161,17 +160,6 @@ void CommandLine::option(const std::string& names, const std::string& value_name
 void CommandLine::option(const std::string& names, const std::string& value_name,
                          std::vector<std::string>& values, const std::string& help) {
     state_->add(names, [&values](const std::string& word) { values.push_back(word); });
-    state_->describe(names, value_name, help);
-}
-
-void CommandLine::option(const std::string& names, const std::string& value_name, double& value,
-                         const std::string& help) {
-    state_->add(names, [state = state_.get(), names, &value](const std::string& word) {
-        value = parse_number(word).value_or(-1);
-        if (value < 0) {
-            state->refuse(names + " takes a number of 0 or more, not " + in_quotes(word));
-        }
-    });
     state_->describe(names, value_name, help);
 }
 

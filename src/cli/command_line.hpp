@@ -49,9 +49,6 @@ public:
     /// May be given many times, with one value each time.
     void option(const std::string& names, const std::string& value_name,
                 std::vector<std::string>& values, const std::string& help);
-    /// Finite and not negative.
-    void option(const std::string& names, const std::string& value_name, double& value,
-                const std::string& help);
     /// One of `choices`, in any letter case.
     void choice(const std::string& names, std::string& value, std::vector<std::string> choices,
                 const std::string& help);

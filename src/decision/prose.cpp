@@ -140,7 +140,7 @@ Prose::Prose(const Record& record, std::string path, std::vector<std::string> wo
         decision_->choice ? *decision_->choice == workload::Choice::gpu : verdict_ == Verdict::gpu;
     if (chose_gpu_ && !decision_->choice && !compares_versions() && record.answer.market) {
         const study::Market& market = *record.answer.market;
-        const study::Field& cpus = market.fields.cpu;
+        const study::Lineup& cpus = market.fields.cpu;
         if (!cpus.cheapest.empty() && (!market.cost_ratio || market.cost_ratio->high < 1)) {
             rented_ = &cpus.candidates[cpus.cheapest.front()];
             chose_gpu_ = false;

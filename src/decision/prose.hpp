@@ -79,7 +79,7 @@ private:
     /// A better CPU version that beats a GPU which pays, and is proposed in its place; or null.
     const advice::Remedy* preferred_ = nullptr;
     /// Likewise a CPU instance that is clearly cheaper, or that alone will do.
-    const study::Candidate* rented_ = nullptr;
+    const study::Contender* rented_ = nullptr;
 };
 
 } // namespace gpuadvise::report

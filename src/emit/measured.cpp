@@ -117,7 +117,7 @@ void add_stated_times(Workload& timed, Workload asked) {
 
 json::Value measured_cpu(const json::Value& value, Faults& faults) {
     const ObjectReader cpu(value, "machine.cpu", host_keys, faults);
-    Host host;
+    LocalHost host;
     for (const auto& [key, text] :
          {std::pair{"name", &host.name}, {"family", &host.family}, {"model", &host.model}}) {
         cpu.read(key, [to = text](const json::Value& given, const std::string& path) {

@@ -17,7 +17,7 @@ constexpr double quick_memory = 0x1p25;
 constexpr double share_of_free_memory = 0.25;
 
 /// Batch systems often limit a job by its address space.
-double free_memory_of(const Host& host) {
+double free_memory_of(const LocalHost& host) {
     rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
     ::getrlimit(RLIMIT_AS, &limit);
     return std::min(host.free_memory, static_cast<double>(limit.rlim_cur));

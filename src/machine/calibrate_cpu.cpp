@@ -115,7 +115,7 @@ Arithmetic measure_arithmetic(HostBench& bench, double threads, double fast_core
 
 /// Also corrects `run.host` where a hypervisor shows each thread of a core as a core.
 void measure_cores(CalibrationRun& run, HostBench& bench) {
-    Host& host = run.host;
+    LocalHost& host = run.host;
     const FigureWriter figures(run.cpu, profiles::cpu_schema);
     const double fast_cores = host.cores - host.efficiency_cores;
     const Arithmetic one = measure_arithmetic(bench, 1, fast_cores);
@@ -151,7 +151,7 @@ struct WorkingSets {
 };
 
 WorkingSets working_sets(const CalibrationRun& run) {
-    const Host& host = run.host;
+    const LocalHost& host = run.host;
     const double l2 = host.l2 > 0 ? host.l2 : 0x1p19;
     const double caches = host.sockets * host.l3 + host.cores * l2;
     return {(host.l1 > 0 ? host.l1 : 0x1p15) / 2, l2 / 2, 3 * l2,
@@ -159,7 +159,7 @@ WorkingSets working_sets(const CalibrationRun& run) {
 }
 
 void measure_bandwidth(CalibrationRun& run, HostBench& bench, const WorkingSets& sets) {
-    const Host& host = run.host;
+    const LocalHost& host = run.host;
     double best = 0;
     for (double threads = 1;;
          threads = std::min(threads * (host.threads > 32 ? 4 : 2), host.threads)) {
@@ -199,7 +199,7 @@ double cache_reach(HostBench& bench, double threads, double smallest, double lar
 }
 
 void measure_shared_cache(CalibrationRun& run, HostBench& bench, const WorkingSets& sets) {
-    const Host& host = run.host;
+    const LocalHost& host = run.host;
     if (host.l3 == 0) {
         return;
     }
@@ -279,7 +279,7 @@ double measure_wake(const CalibrationRun& run, const HostBench& bench) {
 
 } // namespace
 
-double real_cores(const Host& host, double cores_worth) {
+double real_cores(const LocalHost& host, double cores_worth) {
     if (host.cores != host.threads || host.efficiency_cores > 0) {
         return host.cores; // the system knows its siblings
     }

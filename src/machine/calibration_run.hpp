@@ -16,7 +16,7 @@ struct CalibrationRun {
     static constexpr const char* source = "gpuadvise calibrate";
 
     CalibrationOptions options;
-    Host host;
+    LocalHost host;
     double window = 0;       ///< seconds for one timing
     double memory_limit = 0; ///< the most host memory to hold at once
     int steps = cpu_steps;
@@ -31,7 +31,7 @@ struct CalibrationRun {
 };
 
 /// The cores behind a host's threads, which together did the arithmetic of `cores_worth`.
-double real_cores(const Host& host, double cores_worth);
+double real_cores(const LocalHost& host, double cores_worth);
 
 /// Adds measured figures to `run.cpu`.
 void calibrate_cpu(CalibrationRun& run);

@@ -15,7 +15,7 @@ namespace {
 /// The all-core clock against the boost clock, as is usual on a desktop.
 constexpr double all_core_share = 0.8;
 
-std::string summary_of(const Host& host, bool has_profile) {
+std::string summary_of(const LocalHost& host, bool has_profile) {
     std::string text =
         fmt::format("{}, {} {}, {} {}, {}", host.name.empty() ? "unnamed CPU" : host.name,
                     host.cores, host.cores == 1 ? "core" : "cores", host.threads,
@@ -29,7 +29,7 @@ std::string summary_of(const Host& host, bool has_profile) {
     return host.is_virtual ? text + ", virtual" : text;
 }
 
-void write_cores(json::Value& object, const Host& host) {
+void write_cores(json::Value& object, const LocalHost& host) {
     const FigureWriter figures(object, profiles::cpu_schema);
     figures.set("cores", host.cores / host.sockets);
     object.set("efficiency_cores", json::number(std::floor(host.efficiency_cores / host.sockets)));
@@ -38,7 +38,7 @@ void write_cores(json::Value& object, const Host& host) {
 }
 
 /// The row of defaults/architectures.json for this family and model, or null.
-const json::Value* architecture_of(const Host& host, const json::Value& table) {
+const json::Value* architecture_of(const LocalHost& host, const json::Value& table) {
     const auto is_ours = [&](const json::Value& model) {
         return model.string == host.model || format_count(model.number) == host.model;
     };
@@ -51,7 +51,7 @@ const json::Value* architecture_of(const Host& host, const json::Value& table) {
     return nullptr;
 }
 
-void write_architecture(json::Value& object, const Host& host, const json::Value& table) {
+void write_architecture(json::Value& object, const LocalHost& host, const json::Value& table) {
     const json::Value* row = architecture_of(host, table);
     if (row == nullptr) {
         return;
@@ -66,7 +66,7 @@ void write_architecture(json::Value& object, const Host& host, const json::Value
 }
 
 /// Linux gives no name for an Arm processor, so lscpu prints that of its cores.
-Host with_name(Host host, const profiles::ProfileFiles& library) {
+LocalHost with_name(LocalHost host, const profiles::ProfileFiles& library) {
     if (host.name.empty()) {
         const json::Value* row = architecture_of(host, library.built_in("defaults/architectures"));
         host.name = row != nullptr ? row->find("architecture")->string : "";
@@ -75,7 +75,7 @@ Host with_name(Host host, const profiles::ProfileFiles& library) {
 }
 
 /// A part without a profile, from what the machine tells.
-void write_unknown_cpu(json::Value& object, const Host& host,
+void write_unknown_cpu(json::Value& object, const LocalHost& host,
                        const profiles::ProfileFiles& library) {
     object.set("name", json::string(host.name.empty() ? "this machine's CPU" : host.name));
     write_architecture(object, host, library.built_in("defaults/architectures"));
@@ -95,10 +95,10 @@ void write_unknown_cpu(json::Value& object, const Host& host,
 
 } // namespace
 
-json::Value describe_host(const Host& found) {
+json::Value describe_host(const LocalHost& found) {
     json::Value object = measured_object("detected on this machine");
     const profiles::ProfileFiles library;
-    const Host host = with_name(found, library);
+    const LocalHost host = with_name(found, library);
     const profiles::Index index(library, profiles::cpu_schema);
     const profiles::Listings matches = profiles::exact_parts(index, host.name);
     if (matches.size() == 1) {

@@ -113,7 +113,7 @@ double cache_share(hwloc_topology_t topology, hwloc_obj_type_t level, hwloc_obj_
            std::max(sharing_cores(topology, level, thread), 1);
 }
 
-void read_caches(Host& host, hwloc_topology_t topology, hwloc_obj_t first) {
+void read_caches(LocalHost& host, hwloc_topology_t topology, hwloc_obj_t first) {
     host.l1 = cache_share(topology, HWLOC_OBJ_L1CACHE, first);
     host.l2 = cache_share(topology, HWLOC_OBJ_L2CACHE, first);
     for (hwloc_obj_t cache = nullptr;
@@ -122,7 +122,7 @@ void read_caches(Host& host, hwloc_topology_t topology, hwloc_obj_t first) {
     }
 }
 
-void read_identity(Host& host, hwloc_obj_t thread) {
+void read_identity(LocalHost& host, hwloc_obj_t thread) {
     host.name = info_of(thread, "CPUModel");
     const std::string vendor = info_of(thread, "CPUVendor");
     host.family = vendor.empty() ? info_of(thread, "CPUImplementer")
@@ -136,10 +136,10 @@ void read_identity(Host& host, hwloc_obj_t thread) {
 
 } // namespace
 
-Host find_host(const Limits& limits) {
+LocalHost find_host(const Limits& limits) {
     const Topology topology = load_topology();
     std::vector<HardwareThread> threads = threads_of(topology.get());
-    Host host;
+    LocalHost host;
     host.has_quota = limits.processors < static_cast<double>(threads.size());
     if (host.has_quota) {
         threads.resize(static_cast<std::size_t>(std::ceil(limits.processors)));

@@ -9,7 +9,7 @@
 namespace gpuadvise::probe {
 
 /// The part of this machine that this process may use. An unknown figure is 0.
-struct Host {
+struct LocalHost {
     std::string name;   ///< as lscpu prints it
     std::string family; ///< "GenuineIntel 6", or Arm's implementer
     std::string model;  ///< "143", or Arm's part
@@ -35,9 +35,9 @@ struct Host {
 };
 
 /// Asks hwloc. Throws InputError.
-Host find_host(const Limits& limits = read_limits());
+LocalHost find_host(const Limits& limits = read_limits());
 
 /// As a workload's `cpu` object.
-json::Value describe_host(const Host& found);
+json::Value describe_host(const LocalHost& found);
 
 } // namespace gpuadvise::probe

@@ -28,7 +28,7 @@ bool allows(const json::Value* list, std::string_view word) {
 /// Works out one sheet's defaults, each after those that it depends on.
 class Defaults::Filler {
 public:
-    Filler(const std::vector<Rule>& rules, Sheet& sheet)
+    Filler(const std::vector<Rule>& rules, FigureSheet& sheet)
         : sheet_(&sheet), busy_(sheet.entries.size(), true) {
         for (const Rule& rule : rules) {
             if (allows(rule.vendors, sheet.vendor) &&
@@ -98,7 +98,7 @@ private:
         return std::nullopt;
     }
 
-    Sheet* sheet_;
+    FigureSheet* sheet_;
     std::vector<const Rule*> rules_;
     std::vector<bool> busy_;
 };
@@ -164,7 +164,7 @@ void Defaults::add_rules(const Schema& schema, const json::Value& document) {
     }
 }
 
-void Defaults::fill(Sheet& sheet) const {
+void Defaults::fill(FigureSheet& sheet) const {
     Filler filler(rules_, sheet);
     const std::span<const Field> fields = sheet.schema->fields;
     for (std::size_t i = 0; i < fields.size(); ++i) {

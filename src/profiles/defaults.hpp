@@ -24,7 +24,7 @@ public:
     void add_rules(const Schema& schema, const json::Value& document);
 
     /// Gives a sheet its category, its link and every figure that some rule has.
-    void fill(Sheet& sheet) const;
+    void fill(FigureSheet& sheet) const;
 
 private:
     struct Term {

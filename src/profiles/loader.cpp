@@ -47,9 +47,9 @@ std::optional<Slot> slot_named(std::string_view name) {
 }
 
 /// A link or storage that is known only by the rate that the user gave it.
-Sheet sheet_for_rate(const json::Value& spec, const Schema& schema, const std::string& path,
-                     const Origin& origin) {
-    Sheet sheet(schema);
+FigureSheet sheet_for_rate(const json::Value& spec, const Schema& schema, const std::string& path,
+                           const Origin& origin) {
+    FigureSheet sheet(schema);
     const double rate = schema.fields[0].read(spec, path);
     for (const Field& field : schema.fields) {
         if (field.dimension == Dimension::link_rate) {
@@ -103,7 +103,7 @@ const json::Value& Loader::detected(const json::Value& spec, const Schema& schem
     return detected_.emplace(&schema, detect()).first->second;
 }
 
-Sheet Loader::read(const json::Value& spec, Descent descent) {
+FigureSheet Loader::read(const json::Value& spec, Descent descent) {
     const Schema& schema = *descent.schema;
     const bool processor = !schema.categories.empty();
     if (++descent.depth > deepest_descent) {
@@ -127,7 +127,7 @@ Sheet Loader::read(const json::Value& spec, Descent descent) {
         return read_object(detected(spec, schema), descent);
     }
     if (const auto sliced = &schema == &gpu_schema ? slice_in_name(spec) : std::nullopt) {
-        Sheet sheet = read_named(sliced->card, std::move(descent));
+        FigureSheet sheet = read_named(sliced->card, std::move(descent));
         complete_gpu(sheet);
         cut_slice(sliced->slice, sheet);
         return sheet;
@@ -136,10 +136,10 @@ Sheet Loader::read(const json::Value& spec, Descent descent) {
                                    : read_named(spec, std::move(descent));
 }
 
-Sheet Loader::read_object(const json::Value& object, const Descent& descent) {
+FigureSheet Loader::read_object(const json::Value& object, const Descent& descent) {
     check_version(object);
     const json::Value* base = object.find("profile");
-    Sheet sheet = base != nullptr ? read(*base, descent) : Sheet(*descent.schema);
+    FigureSheet sheet = base != nullptr ? read(*base, descent) : FigureSheet(*descent.schema);
     // A slice is of the `profile`, so the object's own figures are the slice's.
     if (const json::Value* slice = descent.schema == &gpu_schema ? object.find("slice") : nullptr) {
         if (base == nullptr) {
@@ -157,7 +157,7 @@ Sheet Loader::read_object(const json::Value& object, const Descent& descent) {
     return sheet;
 }
 
-Sheet Loader::read_file(const json::Value& spec, Descent descent) {
+FigureSheet Loader::read_file(const json::Value& spec, Descent descent) {
     const std::string path =
         join_path(spec.place.source ? spec.place.source->folder : "", trim(spec.string));
     const json::Value* object = nullptr;
@@ -177,7 +177,7 @@ Sheet Loader::read_file(const json::Value& spec, Descent descent) {
                          "name another in " + in_quotes(descent.path));
     }
     descent.origin = origin_of_file(*object);
-    Sheet sheet = read(*object, descent);
+    FigureSheet sheet = read(*object, descent);
     if (sheet.profile.name.empty()) {
         sheet.profile.name = stem_of(path);
         sheet.profile.id = id_for(sheet.profile.name);
@@ -185,7 +185,7 @@ Sheet Loader::read_file(const json::Value& spec, Descent descent) {
     return sheet;
 }
 
-Sheet Loader::read_named(const json::Value& name, Descent descent) {
+FigureSheet Loader::read_named(const json::Value& name, Descent descent) {
     const Index& listed = index(*descent.schema);
     const NamedPart part = [&] {
         try {
@@ -204,7 +204,7 @@ Sheet Loader::read_named(const json::Value& name, Descent descent) {
     const json::Value& object = listed.object_of(listing);
     descent.open.push_back(&listing);
     descent.origin = object.place.source ? origin_of_file(object) : Origin{};
-    Sheet sheet = read(object, descent);
+    FigureSheet sheet = read(object, descent);
     if (!descent.schema->categories.empty() && listing.reach != Reach::instances) {
         apply_name(part, name, sheet);
     } else if (descent.schema == &gpu_schema) {
@@ -220,14 +220,14 @@ Sheet Loader::read_named(const json::Value& name, Descent descent) {
 }
 
 /// A PCIe generation has one file, for 16 lanes.
-Sheet Loader::read_link(const json::Value& name, const Descent& descent) {
+FigureSheet Loader::read_link(const json::Value& name, const Descent& descent) {
     const std::optional<Slot> slot = slot_named(name.string);
     if (!slot) {
         return read_named(name, descent);
     }
     json::Value generation = name;
     generation.string = std::string("pcie") + slot->generation;
-    Sheet sheet = read_named(generation, descent);
+    FigureSheet sheet = read_named(generation, descent);
     for (const Field& field : link_schema.fields) {
         if (std::optional<Entry>& entry = sheet[field.key];
             entry && field.dimension == Dimension::link_rate) {
@@ -239,7 +239,7 @@ Sheet Loader::read_link(const json::Value& name, const Descent& descent) {
     return sheet;
 }
 
-void Loader::fill(Sheet& sheet) {
+void Loader::fill(FigureSheet& sheet) {
     auto known = defaults_.find(sheet.schema);
     if (known == defaults_.end()) {
         const std::string name = "defaults/" + std::string(sheet.schema->key);
@@ -252,7 +252,7 @@ void Loader::fill(Sheet& sheet) {
     known->second.fill(sheet);
 }
 
-template <typename Processor> Processor Loader::finish_processor(Sheet& sheet) {
+template <typename Processor> Processor Loader::finish_processor(FigureSheet& sheet) {
     if (sheet.link == nullptr) {
         throw InputError({}, "no rule gives a default for 'link'");
     }
@@ -280,13 +280,13 @@ template <typename Processor> Processor Loader::finish_processor(Sheet& sheet) {
 }
 
 Cpu Loader::cpu(const json::Value& spec, const std::string& path) {
-    Sheet sheet = read(spec, {&cpu_schema, path, {Basis::stated, stated_source}});
+    FigureSheet sheet = read(spec, {&cpu_schema, path, {Basis::stated, stated_source}});
     fill(sheet);
     settle_cpu(sheet);
     return finish_processor<Cpu>(sheet);
 }
 
-void Loader::complete_gpu(Sheet& sheet) {
+void Loader::complete_gpu(FigureSheet& sheet) {
     if (sheet.link == nullptr) {
         sheet.profile.defaulted.emplace_back("link");
     }
@@ -295,7 +295,7 @@ void Loader::complete_gpu(Sheet& sheet) {
     settle_gpu(sheet);
 }
 
-void Loader::add_machine(Sheet& sheet, Gpu& part) {
+void Loader::add_machine(FigureSheet& sheet, Gpu& part) {
     part.slice = sheet.slice;
     part.card = sheet.card;
     if (const std::optional<Entry>& count = sheet["count"]) {
@@ -334,7 +334,7 @@ void Loader::add_machine(Sheet& sheet, Gpu& part) {
 }
 
 Gpu Loader::gpu(const json::Value& spec) {
-    Sheet sheet = read(spec, {&gpu_schema, "gpu", {Basis::stated, stated_source}});
+    FigureSheet sheet = read(spec, {&gpu_schema, "gpu", {Basis::stated, stated_source}});
     complete_gpu(sheet);
     Gpu part = finish_processor<Gpu>(sheet);
     add_machine(sheet, part);
@@ -355,7 +355,7 @@ Link Loader::link(const json::Value& spec, const std::string& path, const Origin
     if (const auto known = named_links_.find(spec.string); named && known != named_links_.end()) {
         return known->second;
     }
-    Sheet sheet = read(spec, {&link_schema, path, origin});
+    FigureSheet sheet = read(spec, {&link_schema, path, origin});
     fill(sheet);
     Link part;
     sheet.finish(part);
@@ -372,7 +372,7 @@ Link Loader::link(const json::Value& spec) {
 }
 
 Storage Loader::storage(const json::Value& spec) {
-    Sheet sheet = read(spec, {&storage_schema, "io.source", {Basis::stated, stated_source}});
+    FigureSheet sheet = read(spec, {&storage_schema, "io.source", {Basis::stated, stated_source}});
     fill(sheet);
     Storage part;
     sheet.finish(part);

@@ -37,18 +37,18 @@ private:
         int depth = 0;
     };
 
-    Sheet read(const json::Value& spec, Descent descent);
-    Sheet read_object(const json::Value& object, const Descent& descent);
-    Sheet read_file(const json::Value& spec, Descent descent);
-    Sheet read_named(const json::Value& name, Descent descent);
-    Sheet read_link(const json::Value& name, const Descent& descent);
+    FigureSheet read(const json::Value& spec, Descent descent);
+    FigureSheet read_object(const json::Value& object, const Descent& descent);
+    FigureSheet read_file(const json::Value& spec, Descent descent);
+    FigureSheet read_named(const json::Value& name, Descent descent);
+    FigureSheet read_link(const json::Value& name, const Descent& descent);
     const json::Value& detected(const json::Value& spec, const Schema& schema);
     Link link(const json::Value& spec, const std::string& path, const Origin& origin);
-    void fill(Sheet& sheet);
-    void complete_gpu(Sheet& sheet);
+    void fill(FigureSheet& sheet);
+    void complete_gpu(FigureSheet& sheet);
     /// The count of cards, their host, and an instance's price.
-    void add_machine(Sheet& sheet, Gpu& part);
-    template <typename Processor> Processor finish_processor(Sheet& sheet);
+    void add_machine(FigureSheet& sheet, Gpu& part);
+    template <typename Processor> Processor finish_processor(FigureSheet& sheet);
 
     Catalog::Options options_;
     ProfileFiles library_;

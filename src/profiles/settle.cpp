@@ -16,7 +16,7 @@ bool was_given(const std::optional<Entry>& entry) {
 }
 
 /// Efficiency cores run one thread each.
-void count_threads(Sheet& sheet) {
+void count_threads(FigureSheet& sheet) {
     const Entry& cores = *sheet["cores"];
     const Entry& efficient = *sheet["efficiency_cores"];
     if (efficient.value >= cores.value) {
@@ -43,7 +43,7 @@ double nominal_ratio(double ratio) {
 }
 
 /// Makes fp64 and its nominal ratio to fp32 agree where one was not given.
-void settle_fp64(Sheet& sheet) {
+void settle_fp64(FigureSheet& sheet) {
     std::optional<Entry>& ratio = sheet["fp64_ratio"];
     Entry& fp64 = *sheet["fp64"];
     const double fp32 = sheet["fp32"]->value;
@@ -58,7 +58,7 @@ void settle_fp64(Sheet& sheet) {
 /// A virtual machine has its share of the caches and the power. It gets more than its share of the
 /// memory rate, as its neighbours seldom use theirs: 8 of some 54 cores got a quarter of it on the
 /// hosts of measurements/reference.
-void take_virtual_share(Sheet& sheet) {
+void take_virtual_share(FigureSheet& sheet) {
     const Entry vcpus = *sheet["vcpus"];
     const double whole = sheet["cores"]->value;
     const double each = sheet["threads_per_core"] ? sheet["threads_per_core"]->value
@@ -96,7 +96,7 @@ void take_virtual_share(Sheet& sheet) {
 
 /// "RTX 3090 24GB" names the RTX 3090, and "RTX 3090 48GB" must not pass for it. Memory that is
 /// the host's comes in many sizes.
-void apply_named_memory(const NamedPart& part, const json::Value& name, Sheet& sheet) {
+void apply_named_memory(const NamedPart& part, const json::Value& name, FigureSheet& sheet) {
     const double asked = *part.asked.gigabytes;
     const Listing& listing = *part.listing;
     std::optional<Entry>& memory = sheet["memory"];
@@ -119,7 +119,7 @@ void apply_named_memory(const NamedPart& part, const json::Value& name, Sheet& s
 
 } // namespace
 
-void apply_name(const NamedPart& part, const json::Value& name, Sheet& sheet) {
+void apply_name(const NamedPart& part, const json::Value& name, FigureSheet& sheet) {
     sheet.cautions.insert(sheet.cautions.end(), part.cautions.begin(), part.cautions.end());
     if (part.listing->own != nullptr && name.string == part.listing->id) {
         return; // a file's name states nothing
@@ -134,7 +134,7 @@ void apply_name(const NamedPart& part, const json::Value& name, Sheet& sheet) {
     }
 }
 
-void take_given_figures(Sheet& sheet) {
+void take_given_figures(FigureSheet& sheet) {
     if (was_given(sheet["memory"]) && !sheet["usable_memory"] && sheet.category != "integrated") {
         sheet["usable_memory"] =
             Entry{sheet["memory"]->value, {Basis::assumed, "all of the memory that was given"}};
@@ -149,14 +149,14 @@ void take_given_figures(Sheet& sheet) {
     }
 }
 
-void settle_cpu(Sheet& sheet) {
+void settle_cpu(FigureSheet& sheet) {
     if (sheet["vcpus"]) {
         take_virtual_share(sheet);
     }
     count_threads(sheet);
 }
 
-void settle_gpu(Sheet& sheet) {
+void settle_gpu(FigureSheet& sheet) {
     settle_fp64(sheet);
     for (const char* key : {"memory_in_use", "usable_memory"}) {
         if (const Entry& part = *sheet[key]; part.value > sheet["memory"]->value) {

@@ -59,7 +59,7 @@ const json::Value& unwrap(const json::Value& figure, const std::string& path, Or
     return object.require("value");
 }
 
-void read_identity(const ObjectReader& object, Sheet& sheet) {
+void read_identity(const ObjectReader& object, FigureSheet& sheet) {
     if (object.has("name")) {
         read_text(object, "name", sheet.profile.name);
         sheet.profile.id = id_for(sheet.profile.name);
@@ -105,7 +105,7 @@ json::Value price_in(const json::Value& value, Offer& offer) {
 }
 
 /// Adds to `layer` the figures of `base` that follow from those in it.
-void carry_along(const Sheet& base, std::vector<std::optional<Entry>>& layer) {
+void carry_along(const FigureSheet& base, std::vector<std::optional<Entry>>& layer) {
     const Schema& schema = *base.schema;
     for (const Carry& carry : schema.carries) {
         const std::size_t from = schema.position_of(carry.from).value();
@@ -127,7 +127,7 @@ void carry_along(const Sheet& base, std::vector<std::optional<Entry>>& layer) {
 }
 
 /// Drops what `object` makes stale: the other way of saying the same thing.
-void drop_replaced(const ObjectReader& object, Sheet& sheet, Faults& faults) {
+void drop_replaced(const ObjectReader& object, FigureSheet& sheet, Faults& faults) {
     if (sheet.schema == &cpu_schema && (object.has("threads") || object.has("cores"))) {
         sheet["vcpus"].reset();
     }
@@ -152,7 +152,7 @@ void drop_replaced(const ObjectReader& object, Sheet& sheet, Faults& faults) {
 
 } // namespace
 
-void Sheet::overlay(const json::Value& object, const std::string& path, Origin origin) {
+void FigureSheet::overlay(const json::Value& object, const std::string& path, Origin origin) {
     Faults faults;
     const ObjectReader reader(object, path, keys_of(*schema), faults);
     origin = read_origin(reader, std::move(origin));
@@ -191,7 +191,7 @@ void Sheet::overlay(const json::Value& object, const std::string& path, Origin o
     }
 }
 
-void Sheet::finish(Profile& part) {
+void FigureSheet::finish(Profile& part) {
     part = std::move(profile);
     if (part.name.empty()) {
         part.name = "custom " + std::string(schema->noun);

@@ -23,8 +23,8 @@ struct Entry {
 };
 
 /// A profile while it is being read: what its files say, one laid over another, before defaults.
-struct Sheet {
-    explicit Sheet(const Schema& kind) : schema(&kind), entries(kind.fields.size()) {}
+struct FigureSheet {
+    explicit FigureSheet(const Schema& kind) : schema(&kind), entries(kind.fields.size()) {}
 
     const Schema* schema;
     std::vector<std::optional<Entry>> entries; ///< one for each field of the schema

@@ -73,7 +73,7 @@ Cut mig_cut(const json::Value& slice, std::string_view wanted, const Profile& ca
                                    : "it has " + join_words(known, "and"));
 }
 
-Cut cut_named(const json::Value& slice, Sheet& sheet) {
+Cut cut_named(const json::Value& slice, FigureSheet& sheet) {
     const std::string text = to_lower(trim(slice.string));
     if (const std::size_t start = find_mig_profile(text); start != std::string::npos) {
         std::string_view rest = std::string_view(text).substr(start);
@@ -117,7 +117,7 @@ std::optional<SlicedName> slice_in_name(const json::Value& name) {
     return parts;
 }
 
-void cut_slice(const json::Value& slice, Sheet& sheet) {
+void cut_slice(const json::Value& slice, FigureSheet& sheet) {
     if (sheet.slice || sheet.most_cards > 0) {
         throw InputError(slice.place, "the " + sheet.profile.name + " cannot be sliced",
                          "name a whole card");

@@ -15,6 +15,6 @@ std::optional<SlicedName> slice_in_name(const json::Value& name);
 
 /// Makes the sheet of a card, with every figure in place, that of a part of it. `slice` is a MIG
 /// profile, a virtual GPU's size such as "4Q", or a share. Throws InputError.
-void cut_slice(const json::Value& slice, Sheet& sheet);
+void cut_slice(const json::Value& slice, FigureSheet& sheet);
 
 } // namespace gpuadvise::profiles

@@ -16,35 +16,35 @@
 namespace gpuadvise::report {
 namespace {
 
-using study::Candidate;
-using study::Field;
+using study::Contender;
+using study::Lineup;
 using study::Market;
 
-using PickOf = study::Pick Field::*;
+using PickOf = study::Pick Lineup::*;
 
 struct Podium {
     const char* key;
     const char* title;
-    Field workload::BySide<Field>::*side;
+    Lineup workload::BySide<Lineup>::*side;
     PickOf pick;
 };
 
 constexpr std::array<Podium, 4> market_places{{
-    {"cheapest_gpu", "Cheapest GPU", &workload::BySide<Field>::gpu, &Field::cheapest},
-    {"cheapest_cpu", "Cheapest CPU", &workload::BySide<Field>::cpu, &Field::cheapest},
-    {"quickest_gpu", "Quickest GPU", &workload::BySide<Field>::gpu, &Field::quickest},
-    {"quickest_cpu", "Quickest CPU", &workload::BySide<Field>::cpu, &Field::quickest},
+    {"cheapest_gpu", "Cheapest GPU", &workload::BySide<Lineup>::gpu, &Lineup::cheapest},
+    {"cheapest_cpu", "Cheapest CPU", &workload::BySide<Lineup>::cpu, &Lineup::cheapest},
+    {"quickest_gpu", "Quickest GPU", &workload::BySide<Lineup>::gpu, &Lineup::quickest},
+    {"quickest_cpu", "Quickest CPU", &workload::BySide<Lineup>::cpu, &Lineup::quickest},
 }};
 
-const Candidate* winner_of(const Field& field, PickOf pick) {
+const Contender* winner_of(const Lineup& field, PickOf pick) {
     return (field.*pick).empty() ? nullptr : &field.candidates[(field.*pick).front()];
 }
 
 /// `ratio` is the CPU's figure over the GPU's.
 std::string overall_winner(const Market& market, PickOf pick,
                            const std::optional<Interval>& ratio) {
-    const Candidate* cpu = winner_of(market.fields.cpu, pick);
-    const Candidate* gpu = winner_of(market.fields.gpu, pick);
+    const Contender* cpu = winner_of(market.fields.cpu, pick);
+    const Contender* gpu = winner_of(market.fields.gpu, pick);
     const std::string without = cpu != nullptr ? cpu->bill.machine + " (no GPU)" : "";
     if (gpu == nullptr || (ratio && ratio->high < 1)) {
         return without;
@@ -62,8 +62,8 @@ std::string compared(const Interval& ratio, const char* gain, const char* loss, 
 }
 
 /// Why none of a field qualifies.
-std::string none_qualifies(const Market& market, const Field& field, const std::string& kind) {
-    const auto quickest = std::ranges::min_element(field.candidates, {}, [](const Candidate& one) {
+std::string none_qualifies(const Market& market, const Lineup& field, const std::string& kind) {
+    const auto quickest = std::ranges::min_element(field.candidates, {}, [](const Contender& one) {
         return std::pair(!one.fits, one.seconds.mid);
     });
     if (!quickest->fits || !market.deadline) {
@@ -75,8 +75,8 @@ std::string none_qualifies(const Market& market, const Field& field, const std::
 }
 
 /// The machine that would be the cheapest, if more were known of its platform.
-std::string passed_over(const Field& field) {
-    const auto other = std::ranges::find_if(field.candidates, [&](const Candidate& one) {
+std::string passed_over(const Lineup& field) {
+    const auto other = std::ranges::find_if(field.candidates, [&](const Contender& one) {
         return one.qualifies() && one.bill.cost.mid < field.candidates.front().bill.cost.mid;
     });
     return other == field.candidates.end()
@@ -86,7 +86,7 @@ std::string passed_over(const Field& field) {
                              other->gpu->vendor.empty() ? "its maker" : other->gpu->vendor);
 }
 
-std::string described(const Candidate& one) {
+std::string described(const Contender& one) {
     constexpr std::size_t widest = 22;
     std::string parts = one.hardware;
     while (parts.size() > widest && parts.find(' ') != std::string::npos) {
@@ -96,7 +96,7 @@ std::string described(const Candidate& one) {
     return parts.empty() ? one.bill.machine : one.bill.machine + " (" + parts + ")";
 }
 
-json::Value tied_ids(const Field& field, PickOf pick) {
+json::Value tied_ids(const Lineup& field, PickOf pick) {
     json::Value ids = json::array();
     for (const std::size_t at : std::span(field.*pick).subspan(1)) {
         ids.items.push_back(json::string(field.candidates[at].id));
@@ -105,14 +105,14 @@ json::Value tied_ids(const Field& field, PickOf pick) {
 }
 
 /// It names the cheapest of them.
-Cell ties_cell(const Field& field, PickOf pick) {
+Cell ties_cell(const Lineup& field, PickOf pick) {
     const study::Pick& all = field.*pick;
     std::string text = all.size() > 1 ? field.candidates[all[1]].bill.machine : "–";
     text += all.size() > 2 ? fmt::format(", {} more", all.size() - 2) : "";
     return {text, tied_ids(field, pick)};
 }
 
-json::Value candidate_json(const Candidate& one) {
+json::Value candidate_json(const Contender& one) {
     return json::object({{"id", json::string(one.id)},
                          {"hardware", json::string(one.hardware)},
                          {"seconds", to_json(one.seconds)},
@@ -128,7 +128,7 @@ CostUnit unit_of(const Market& market) {
     return {market.fields.gpu.candidates.front().bill.cost.mid, market.currency};
 }
 
-Cell standing_cell(const Candidate& one, const study::Result& result) {
+Cell standing_cell(const Contender& one, const study::Result& result) {
     if (!result.cannot_tell.empty() || result.impossible) {
         return muted(result.impossible ? "no such machine" : "cannot tell");
     }
@@ -145,14 +145,14 @@ Cell standing_cell(const Candidate& one, const study::Result& result) {
 } // namespace
 
 std::string market_heading(const Market& market) {
-    const std::string cheapest = overall_winner(market, &Field::cheapest, market.cost_ratio);
+    const std::string cheapest = overall_winner(market, &Lineup::cheapest, market.cost_ratio);
     if (cheapest.empty()) {
-        const bool fits = std::ranges::any_of(market.fields.gpu.candidates, &Candidate::fits) ||
-                          std::ranges::any_of(market.fields.cpu.candidates, &Candidate::fits);
+        const bool fits = std::ranges::any_of(market.fields.gpu.candidates, &Contender::fits) ||
+                          std::ranges::any_of(market.fields.cpu.candidates, &Contender::fits);
         return fits ? "No machine is sure to meet the deadline" : "The job fits no machine";
     }
     return "Cheapest: " + cheapest +
-           " · Quickest: " + overall_winner(market, &Field::quickest, market.speedup);
+           " · Quickest: " + overall_winner(market, &Lineup::quickest, market.speedup);
 }
 
 std::string market_sentence(const Market& market) {
@@ -172,9 +172,9 @@ std::string market_sentence(const Market& market) {
             text += (text.empty() ? "" : " ") + none_qualifies(market, *field, kind);
         }
     }
-    const auto counted = [](const Field& field) {
+    const auto counted = [](const Lineup& field) {
         return fmt::format("{} of {}",
-                           std::ranges::count_if(field.candidates, &Candidate::qualifies),
+                           std::ranges::count_if(field.candidates, &Contender::qualifies),
                            field.candidates.size());
     };
     return fmt::format(
@@ -192,8 +192,8 @@ Table market_table(const Market& market) {
                  number_column("cost", cost.name),
                  {"ties", "Ties with"}}};
     for (const Podium& place : market_places) {
-        const Field& field = market.fields.*place.side;
-        if (const Candidate* best = winner_of(field, place.pick)) {
+        const Lineup& field = market.fields.*place.side;
+        if (const Contender* best = winner_of(field, place.pick)) {
             table.rows.push_back({{place.title, json::string(place.key)},
                                   {described(*best), json::string(best->id)},
                                   {format_seconds(best->seconds.mid, 2), best->seconds},
@@ -206,8 +206,8 @@ Table market_table(const Market& market) {
 
 std::string market_sources(const Market& market) {
     std::set<std::string> sources;
-    for (const Field* field : {&market.fields.gpu, &market.fields.cpu}) {
-        for (const Candidate& one : field->candidates) {
+    for (const Lineup* field : {&market.fields.gpu, &market.fields.cpu}) {
+        for (const Contender& one : field->candidates) {
             const std::string source = price_source(one.bill.tariff);
             sources.insert(source.empty() ? "as stated" : source);
         }
@@ -221,7 +221,7 @@ std::string market_sources(const Market& market) {
 
 Table market_ranking(const Market& market, const std::vector<study::Result>& results,
                      std::size_t most) {
-    const std::vector<Candidate>& all = market.fields.gpu.candidates;
+    const std::vector<Contender>& all = market.fields.gpu.candidates;
     const std::size_t shown = std::min(most, all.size());
     const Unit cost = unit_of(market).column();
     Table table{{{"gpu", list_title("By cost", shown, all.size())},
@@ -230,7 +230,7 @@ Table market_ranking(const Market& market, const std::vector<study::Result>& res
                  number_column("price", "An hour"),
                  number_column("cost", cost.name),
                  {"bound", "Limited by"}}};
-    for (const Candidate& one : std::span(all).first(shown)) {
+    for (const Contender& one : std::span(all).first(shown)) {
         const study::Result& result = *std::ranges::find(results, one.gpu, &study::Result::gpu);
         table.rows.push_back({described(one), format_seconds(one.seconds.mid, 2),
                               format_speedup(study::ratio_of(result.cpu_time, one.bill.time)),
@@ -244,8 +244,8 @@ json::Value market_json(const Market& market) {
     json::Value whole = json::object({{"text", json::string(market_heading(market))},
                                       {"currency", json::string(market.currency)}});
     for (const Podium& place : market_places) {
-        const Field& field = market.fields.*place.side;
-        const Candidate* best = winner_of(field, place.pick);
+        const Lineup& field = market.fields.*place.side;
+        const Contender* best = winner_of(field, place.pick);
         whole.set(place.key, best != nullptr
                                  ? candidate_json(*best).set("ties", tied_ids(field, place.pick))
                                  : json::Value());
@@ -267,12 +267,12 @@ Record shortlisted(const Record& record) {
     if (!answer.market) {
         return record;
     }
-    const Field& field = answer.market->fields.gpu;
+    const Lineup& field = answer.market->fields.gpu;
     std::set<const profiles::Gpu*> kept{answer.results.front().gpu.get()};
     for (std::size_t at = 0; at < std::min(cheapest_few, field.candidates.size()); ++at) {
         kept.insert(field.candidates[at].gpu.get());
     }
-    if (const Candidate* quickest = winner_of(field, &Field::quickest)) {
+    if (const Contender* quickest = winner_of(field, &Lineup::quickest)) {
         kept.insert(quickest->gpu.get());
     }
     if (const advice::RevisitOnGpu* nearest = record.decided.revisit.nearest()) {

@@ -17,7 +17,7 @@ struct MarketAxes {
     [[nodiscard]] svg::Point at(double seconds, double cost) const {
         return {x(seconds), y(cost * unit.jobs)};
     }
-    [[nodiscard]] svg::Point at(const study::Candidate& one) const {
+    [[nodiscard]] svg::Point at(const study::Contender& one) const {
         return at(one.seconds.mid, one.bill.cost.mid);
     }
 };
@@ -27,8 +27,8 @@ MarketAxes market_axes(const study::Market& market, double top) {
     const CostUnit unit(market.fields.gpu.candidates.front().bill.cost.mid, market.currency);
     std::vector<double> times;
     std::vector<double> costs;
-    for (const study::Field* field : {&market.fields.gpu, &market.fields.cpu}) {
-        for (const study::Candidate& one : field->candidates) {
+    for (const study::Lineup* field : {&market.fields.gpu, &market.fields.cpu}) {
+        for (const study::Contender& one : field->candidates) {
             if (one.fits || &one == field->candidates.data()) {
                 times.insert(times.end(), {one.seconds.low, one.seconds.high});
                 costs.insert(costs.end(),
@@ -65,18 +65,18 @@ std::string market_svg(const study::Market& market, const std::string& title) {
     }
 
     svg::Labeller labeller({axes.x.from, axes.y.to, axes.x.to, axes.y.from});
-    std::vector<const study::Candidate*> best;
+    std::vector<const study::Contender*> best;
     double legend = svg::margin;
-    for (const study::Field* field : {&market.fields.cpu, &market.fields.gpu}) {
+    for (const study::Lineup* field : {&market.fields.cpu, &market.fields.gpu}) {
         const bool square = field == &market.fields.cpu;
         const std::string_view colour = web_colour(square ? 1 : gpu_colour);
-        for (const study::Candidate& one : field->candidates) {
+        for (const study::Contender& one : field->candidates) {
             if (one.fits) {
                 canvas.mark(axes.at(one), square ? 2 : 3, square, colour, one.bill.machine);
             }
         }
         for (const study::Pick* pick : {&field->cheapest, &field->quickest}) {
-            const study::Candidate* one =
+            const study::Contender* one =
                 pick->empty() ? nullptr : &field->candidates[pick->front()];
             if (one != nullptr && std::ranges::find(best, one) == best.end()) {
                 best.push_back(one);
@@ -88,7 +88,7 @@ std::string market_svg(const study::Market& market, const std::string& title) {
             legend += 150;
         }
     }
-    for (const study::Candidate* one : best) {
+    for (const study::Contender* one : best) {
         canvas.line({axes.at(one->seconds.low, one->bill.cost.low),
                      axes.at(one->seconds.high, one->bill.cost.high)},
                     {svg::ink, 1.2});
@@ -96,7 +96,7 @@ std::string market_svg(const study::Market& market, const std::string& title) {
                     one->bill.machine);
         labeller.avoid(axes.at(*one), 6);
     }
-    for (const study::Candidate* one : best) {
+    for (const study::Contender* one : best) {
         labeller.label(canvas, axes.at(*one), svg::fitted(one->bill.machine, 200),
                        {.size = 12, .bold = true, .halo = true});
     }

@@ -15,14 +15,14 @@ namespace gpuadvise::study {
 namespace {
 
 /// Of those that cannot be picked, the quickest comes nearest.
-auto rank_of(const Candidate& one) {
+auto rank_of(const Contender& one) {
     return std::tuple(!one.fits, !one.in_time, one.thin_evidence,
                       one.qualifies() ? one.bill.cost.mid : 0, one.seconds.mid, one.bill.cost.mid);
 }
 
 /// Two sizes of one machine share all their errors, so there any difference is a real one.
 template <typename Measure>
-Pick best_of(const std::vector<Candidate>& candidates, const Measure& measure) {
+Pick best_of(const std::vector<Contender>& candidates, const Measure& measure) {
     Pick pick;
     for (std::size_t at = 0; at < candidates.size() && candidates[at].qualifies() &&
                              candidates[at].thin_evidence == candidates.front().thin_evidence;
@@ -35,11 +35,11 @@ Pick best_of(const std::vector<Candidate>& candidates, const Measure& measure) {
     const auto mid = [&](std::size_t at) { return measure(candidates[at]).seconds(); };
     const auto first = std::ranges::min_element(pick, {}, mid);
     std::rotate(pick.begin(), first, first + 1);
-    const Candidate& best = candidates[pick.front()];
+    const Contender& best = candidates[pick.front()];
     const double high = interval_of(measure(best)).high;
     pick.erase(std::remove_if(pick.begin() + 1, pick.end(),
                               [&](std::size_t at) {
-                                  const Candidate& other = candidates[at];
+                                  const Contender& other = candidates[at];
                                   constexpr double slight = 1.01;
                                   return mid(at) > high ||
                                          (other.family == best.family &&
@@ -49,9 +49,9 @@ Pick best_of(const std::vector<Candidate>& candidates, const Measure& measure) {
     return pick;
 }
 
-Field field_of(std::vector<Candidate> candidates) {
+Lineup field_of(std::vector<Contender> candidates) {
     std::ranges::stable_sort(candidates, {}, rank_of);
-    Field field{std::move(candidates)};
+    Lineup field{std::move(candidates)};
     field.cheapest = best_of(
         field.candidates, [](auto& one) -> auto& { return one.bill.whole; });
     field.quickest = best_of(
@@ -80,7 +80,7 @@ public:
 
     [[nodiscard]] const PriceBook& book() const { return book_; }
 
-    [[nodiscard]] Candidate candidate(const Result& result, const Tariff& tariff) const {
+    [[nodiscard]] Contender candidate(const Result& result, const Tariff& tariff) const {
         const profiles::Gpu& gpu = *result.gpu;
         return {gpu.id,
                 family_of(gpu.id),
@@ -95,10 +95,10 @@ public:
     }
 
     /// Where the host holds the GPU back, more workers are tried, as they are on the CPU instances.
-    [[nodiscard]] Candidate at_its_best(Result& result) const {
+    [[nodiscard]] Contender at_its_best(Result& result) const {
         constexpr double telling = 1.2;
         const Tariff tariff = book_.of_gpu(*result.gpu).value();
-        Candidate best = candidate(result, tariff);
+        Contender best = candidate(result, tariff);
         const model::Breakdown& parts = result.breakdown;
         if (!best.fits || is_fixed("workers.gpu") ||
             parts.total() < telling * (parts.total() - parts.host - parts.launch)) {
@@ -124,7 +124,7 @@ public:
     }
 
     /// The workload's own CPU, and the instances of the clouds that the GPUs are in.
-    [[nodiscard]] Field cpus(const std::vector<Result>& results) const {
+    [[nodiscard]] Lineup cpus(const std::vector<Result>& results) const {
         std::vector<std::string> providers;
         for (const Result& result : results) {
             const std::string& provider = result.gpu->offer.provider;
@@ -132,7 +132,7 @@ public:
                 providers.push_back(provider);
             }
         }
-        std::vector<Candidate> all;
+        std::vector<Contender> all;
         const auto& own = named_->setup.cpu;
         if (const std::optional<Tariff> tariff = book_.of_cpu(*own)) {
             all.push_back(on_cpu(own, *tariff));
@@ -169,7 +169,7 @@ private:
     }
 
     [[nodiscard]] std::optional<Bill> cheapest_rented(const std::vector<Result>& results) const {
-        std::vector<Candidate> all;
+        std::vector<Contender> all;
         for (const Result& result : results) {
             if (const auto tariff = book_.own_price_of(*result.gpu); tariff && tariff->rent > 0) {
                 all.push_back(candidate(result, *tariff));
@@ -179,7 +179,7 @@ private:
         return best != all.end() && best->fits ? std::optional(best->bill) : std::nullopt;
     }
 
-    [[nodiscard]] Candidate as_candidate(const Station& station, const Tariff& tariff) const {
+    [[nodiscard]] Contender as_candidate(const Station& station, const Tariff& tariff) const {
         const profiles::Cpu& cpu = *station.setup.cpu;
         const Interval seconds = interval_of(station.cpu_time);
         return {
@@ -193,17 +193,17 @@ private:
     }
 
     /// Batches are spread over cards, so in fairness they are also spread over cores.
-    [[nodiscard]] Candidate on_cpu(const std::shared_ptr<const profiles::Cpu>& cpu,
+    [[nodiscard]] Contender on_cpu(const std::shared_ptr<const profiles::Cpu>& cpu,
                                    const Tariff& tariff) const {
         const Station station(*job_, {cpu});
-        Candidate plain = as_candidate(station, tariff);
+        Contender plain = as_candidate(station, tariff);
         const Setup& setup = station.setup;
         const double workers = std::min(
             {cpu->sockets * cpu->cores, setup.threads, setup.batches(setup.sides.cpu.batch)});
         if (is_fixed("workers.cpu") || workers <= setup.sides.cpu.workers) {
             return plain;
         }
-        Candidate spread = as_candidate(Station(*job_, {cpu, 1, workers}), tariff);
+        Contender spread = as_candidate(Station(*job_, {cpu, 1, workers}), tariff);
         spread.workers = workers;
         return spread.fits && spread.seconds.mid < plain.seconds.mid ? spread : plain;
     }
@@ -245,15 +245,15 @@ bool keep_priced(const Job& job, const PriceBook& book, bool may_skip, Answer& a
 }
 
 /// Orders the results by cost, and gives them as candidates in the same order.
-std::vector<Candidate> order_by_cost(const Ranking& ranking, std::vector<Result>& results) {
-    std::vector<std::pair<Candidate, Result>> all;
+std::vector<Contender> order_by_cost(const Ranking& ranking, std::vector<Result>& results) {
+    std::vector<std::pair<Contender, Result>> all;
     all.reserve(results.size());
     for (Result& result : results) {
-        Candidate one = ranking.at_its_best(result);
+        Contender one = ranking.at_its_best(result);
         all.emplace_back(std::move(one), std::move(result));
     }
     std::ranges::stable_sort(all, {}, [](const auto& pair) { return rank_of(pair.first); });
-    std::vector<Candidate> candidates;
+    std::vector<Contender> candidates;
     for (std::size_t at = 0; at < all.size(); ++at) {
         candidates.push_back(std::move(all[at].first));
         results[at] = std::move(all[at].second);
@@ -261,7 +261,7 @@ std::vector<Candidate> order_by_cost(const Ranking& ranking, std::vector<Result>
     return candidates;
 }
 
-Market market_of(const Ranking& ranking, std::vector<Candidate> gpus, const Answer& answer,
+Market market_of(const Ranking& ranking, std::vector<Contender> gpus, const Answer& answer,
                  const workload::Budget& budget) {
     Market market{ranking.book().currency(),
                   budget.deadline,
@@ -276,7 +276,7 @@ Market market_of(const Ranking& ranking, std::vector<Candidate> gpus, const Answ
     return market;
 }
 
-void add_standing(const Field& gpus, std::size_t position, Economics& economics) {
+void add_standing(const Lineup& gpus, std::size_t position, Economics& economics) {
     economics.cheapest = std::ranges::find(gpus.cheapest, position) != gpus.cheapest.end();
     economics.quickest = std::ranges::find(gpus.quickest, position) != gpus.quickest.end();
 }
@@ -296,8 +296,8 @@ Economics without_a_gpu(const Pricing& pricing, const Ranking& ranking, const An
     }
     const bool needs_stand_in =
         pricing.details && !tariff && of_first && !first.offer.provider.empty();
-    const Field alone = needs_stand_in && !answer.market ? ranking.cpus(answer.results) : Field();
-    const std::vector<Candidate>& cpus =
+    const Lineup alone = needs_stand_in && !answer.market ? ranking.cpus(answer.results) : Lineup();
+    const std::vector<Contender>& cpus =
         (answer.market ? answer.market->fields.cpu : alone).candidates;
     if (!cpus.empty() && cpus.front().fits) {
         common.best_cpu = cpus.front().bill.cost;
@@ -342,7 +342,7 @@ void add_prices(const Pricing& pricing, Answer& answer) {
         std::ranges::move(book.warnings(gpus), std::back_inserter(answer.warnings));
     }
     if (keep_priced(job, book, pricing.may_skip, answer)) {
-        std::vector<Candidate> candidates = order_by_cost(ranking, answer.results);
+        std::vector<Contender> candidates = order_by_cost(ranking, answer.results);
         if (details && answer.results.front().cannot_tell.empty()) {
             answer.market = std::make_shared<const Market>(
                 market_of(ranking, std::move(candidates), answer, budget));

@@ -11,7 +11,7 @@ class Job;
 class Station;
 
 /// The job on one machine.
-struct Candidate {
+struct Contender {
     std::string id;
     std::string family;   ///< the same for every size of one kind of machine
     std::string hardware; ///< "4 × L4", or "16 vCPUs"
@@ -30,8 +30,8 @@ struct Candidate {
 /// the cheapest first. Empty where none qualifies.
 using Pick = std::vector<std::size_t>;
 
-struct Field {
-    std::vector<Candidate> candidates; ///< by rising cost, those that can be picked first
+struct Lineup {
+    std::vector<Contender> candidates; ///< by rising cost, those that can be picked first
     Pick cheapest;
     Pick quickest;
 };
@@ -39,7 +39,7 @@ struct Field {
 struct Market {
     std::string currency;
     std::optional<double> deadline;
-    workload::BySide<Field> fields;
+    workload::BySide<Lineup> fields;
     // The best CPU's figure over the best GPU's, where there are both.
     std::optional<Interval> cost_ratio;
     std::optional<Interval> speedup;

@@ -1,20 +1,13 @@
 #pragma once
 
 #include "gpuadvise/advice/remedies.hpp"
-#include "gpuadvise/study/evaluate.hpp"
-#include "gpuadvise/workload/read.hpp"
-#include "support/files.hpp"
+#include "study/ask.hpp"
 
 #include <algorithm>
 #include <string>
 #include <vector>
 
 namespace gpuadvise::test {
-
-inline const profiles::Catalog& shared_catalog() {
-    static const profiles::Catalog catalog;
-    return catalog;
-}
 
 /// Each of `sets` is "KEY=VALUE".
 inline workload::Workload changed(const workload::Workload& workload,
@@ -40,7 +33,7 @@ inline workload::Workload on_desktop(const std::string& members) {
 }
 
 inline study::Result best_result(const workload::Workload& workload) {
-    return study::evaluate(workload, shared_catalog()).results.front();
+    return study::evaluate(workload, test::catalog()).results.front();
 }
 
 inline bool includes(const advice::Remedy& remedy, const std::string& id) {
@@ -55,7 +48,7 @@ struct Advised {
 
     explicit Advised(workload::Workload given)
         : workload(std::move(given)), result(best_result(workload)),
-          advice(advice::advise(workload, result, shared_catalog())) {}
+          advice(advice::advise(workload, result, test::catalog())) {}
 
     /// The best remedy that includes this change, or null.
     [[nodiscard]] const advice::Remedy* remedy(const std::string& id) const {

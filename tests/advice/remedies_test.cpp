@@ -17,7 +17,7 @@ void check_reproduces(const workload::Workload& workload, const workload::Settin
         arguments.push_back(setting.key + "=" + json::write(setting.value));
     }
     CAPTURE(arguments);
-    const study::Answer answer = study::evaluate(changed(workload, arguments), shared_catalog());
+    const study::Answer answer = study::evaluate(changed(workload, arguments), test::catalog());
     const auto found = std::ranges::find_if(answer.results, [&](const study::Result& result) {
         return result.gpu->id == promised.gpu->id;
     });
@@ -29,7 +29,7 @@ void check_reproduces(const workload::Workload& workload, const workload::Settin
 }
 
 void check_advice_holds(const workload::Workload& workload, const study::Result& result) {
-    const advice::Advice advice = advice::advise(workload, result, shared_catalog());
+    const advice::Advice advice = advice::advise(workload, result, test::catalog());
     CHECK(std::ranges::is_sorted(advice.remedies, std::greater{}, &advice::Remedy::seconds_saved));
     for (const advice::Remedy& remedy : advice.remedies) {
         CAPTURE(remedy.name);
@@ -73,7 +73,7 @@ TEST_CASE("every remedy for every case and GPU reproduces through --set") {
     for (const std::string& path : list_files(source_path("tests/data/cases"), ".json")) {
         CAPTURE(path);
         const workload::Workload workload = workload::read_file(path);
-        for (const study::Result& result : study::evaluate(workload, shared_catalog()).results) {
+        for (const study::Result& result : study::evaluate(workload, test::catalog()).results) {
             check_advice_holds(workload, result);
         }
     }
@@ -85,7 +85,7 @@ TEST_CASE("remedies reproduce where a list of GPUs has overrides, and where ther
     const std::string gpus = GENERATE(
         "", R"("gpu": [{"profile": "RTX 4090", "link": "pcie3 x4", "memory": "12 GB"}, "L4"], )");
     const workload::Workload workload = workload::read_text("{" + gpus + job);
-    for (const study::Result& result : study::evaluate(workload, shared_catalog()).results) {
+    for (const study::Result& result : study::evaluate(workload, test::catalog()).results) {
         check_advice_holds(workload, result);
     }
 }

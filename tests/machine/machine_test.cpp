@@ -34,8 +34,8 @@ const json::Value& value_in(const json::Value& profile, std::string_view key) {
     return *profile.find("figures")->find(key)->find("value");
 }
 
-probe::Host whole_epyc() {
-    probe::Host host{"AMD EPYC 7763 64-Core Processor", "AuthenticAMD 25", "1"};
+probe::LocalHost whole_epyc() {
+    probe::LocalHost host{"AMD EPYC 7763 64-Core Processor", "AuthenticAMD 25", "1"};
     host.sockets = 2;
     host.cores = 128;
     host.threads = 256;
@@ -75,14 +75,14 @@ TEST_CASE("a container's limits are the tightest of its control groups") {
 
 TEST_CASE("without control groups there is no limit, and a quota caps the threads") {
     CHECK(std::isinf(probe::read_limits(test::TemporaryFolder().path()).processors));
-    const probe::Host host = probe::find_host({.processors = 0.5, .memory = 1e9});
+    const probe::LocalHost host = probe::find_host({.processors = 0.5, .memory = 1e9});
     CHECK(host.threads == 1);
     CHECK(host.cores == 1);
     CHECK(host.memory == 1e9);
 }
 
 TEST_CASE("a detected CPU builds on its profile") {
-    probe::Host host = whole_epyc();
+    probe::LocalHost host = whole_epyc();
     const auto whole = Catalog().cpu(probe::describe_host(host));
     CHECK(whole->id == "epyc-7763");
     CHECK(whole->total_threads() == 256);
@@ -99,7 +99,7 @@ TEST_CASE("a detected CPU builds on its profile") {
 }
 
 TEST_CASE("a CPU without a profile is described from what was found") {
-    probe::Host host = whole_epyc();
+    probe::LocalHost host = whole_epyc();
     host.name = "AMD EPYC 7Q99 Processor";
     host.nominal_clock = 2.65e9;
     const auto cpu = Catalog().cpu(probe::describe_host(host));
@@ -110,7 +110,7 @@ TEST_CASE("a CPU without a profile is described from what was found") {
 }
 
 TEST_CASE("a CPU whose clock cannot be read takes a default, and says so") {
-    probe::Host host{"Some Processor"};
+    probe::LocalHost host{"Some Processor"};
     host.cores = host.threads = 8;
     const auto cpu = Catalog().cpu(probe::describe_host(host));
     CHECK(cpu->clock > 1e9);
@@ -118,7 +118,7 @@ TEST_CASE("a CPU whose clock cannot be read takes a default, and says so") {
 }
 
 TEST_CASE("an Arm processor, which has no name, is known by its cores") {
-    probe::Host host{"", "0x41", "0xd40"};
+    probe::LocalHost host{"", "0x41", "0xd40"};
     host.cores = host.threads = 64;
     CHECK(Catalog().cpu(probe::describe_host(host))->id == "graviton3");
 }
@@ -150,7 +150,7 @@ TEST_CASE("calibrate replaces only its own unedited output, unless it is forced"
 }
 
 TEST_CASE("threads that share arithmetic are not cores") {
-    probe::Host host;
+    probe::LocalHost host;
     host.cores = host.threads = 16;
     CHECK(probe::real_cores(host, 8.3) == 8);
     CHECK(probe::real_cores(host, 12.1) == 16);

@@ -24,7 +24,7 @@ Answer ranked(const std::string& members) {
     return evaluate(served(members), test::catalog());
 }
 
-const Candidate& best(const Field& field, Pick Field::*pick) {
+const Contender& best(const Lineup& field, Pick Lineup::*pick) {
     REQUIRE_FALSE((field.*pick).empty());
     return field.candidates[(field.*pick).front()];
 }
@@ -161,7 +161,7 @@ TEST_CASE("a GPU that waits for its host is ranked with a worker for each core")
         evaluate(workload::read_text(R"({"cpu": "c7i.8xlarge", "gpu": ["g6.xlarge", "g6.4xlarge"],
         "items": 1e4, "batch_size": 10, "stages": [{"on": "host", "cpu_time": 0.1}, {"flops": 1e6}]})"),
                  test::catalog());
-    const Candidate& quickest = best(answer.market->fields.gpu, &Field::quickest);
+    const Contender& quickest = best(answer.market->fields.gpu, &Lineup::quickest);
     CHECK(quickest.id == "g6.4xlarge");
     CHECK(quickest.workers == 8);
     CHECK_THAT(quickest.seconds.mid, WithinRel(answer.results.front().gpu_seconds.mid / 8, 0.05));
@@ -185,16 +185,16 @@ TEST_CASE("buying beats renting from the use at which the rent covers the write-
 TEST_CASE("a cloud is ranked by cost, against its best CPU instance") {
     const Answer answer = ranked(R"("cpu": "c7i.8xlarge", "gpu": "gcp")");
     const auto& [cpus, gpus] = answer.market->fields;
-    const Candidate& cheapest = best(gpus, &Field::cheapest);
+    const Contender& cheapest = best(gpus, &Lineup::cheapest);
     CHECK(answer.results.front().gpu->id == cheapest.id);
     for (const Result& result : answer.results) {
         CHECK(result.gpu->offer.provider == "GCP");
         CHECK(result.gpu->offer.per_hour * result.gpu_seconds.mid / 3600 >=
               cheapest.bill.cost.mid * 0.9999);
-        CHECK(result.gpu_seconds.mid >= best(gpus, &Field::quickest).seconds.mid);
+        CHECK(result.gpu_seconds.mid >= best(gpus, &Lineup::quickest).seconds.mid);
     }
 
-    const Candidate& cpu = best(cpus, &Field::cheapest);
+    const Contender& cpu = best(cpus, &Lineup::cheapest);
     const Result alone = ask(served(R"("gpu": "L4", "cpu": ")" + cpu.id + '"'),
                              {"workers.cpu=" + std::to_string(std::max(1.0, cpu.workers))});
     CHECK_THAT(cpu.bill.cost.mid,
@@ -207,18 +207,18 @@ TEST_CASE("a cloud is ranked by cost, against its best CPU instance") {
 TEST_CASE("a tie is within the best one's interval, and is not merely a larger size of it") {
     const Answer answer = ranked(
         R"("cpu": "c7i.8xlarge", "gpu": ["g6.xlarge", "g6.2xlarge", "g5.xlarge", "p5.48xlarge"])");
-    const Field& field = answer.market->fields.gpu;
+    const Lineup& field = answer.market->fields.gpu;
     REQUIRE(field.cheapest.size() == 2);
-    CHECK(best(field, &Field::cheapest).id == "g6.xlarge");
+    CHECK(best(field, &Lineup::cheapest).id == "g6.xlarge");
     CHECK(field.candidates[field.cheapest[1]].id == "g5.xlarge");
     CHECK(field.candidates[field.cheapest[1]].bill.cost.mid <= field.candidates[0].bill.cost.high);
 }
 
 TEST_CASE("a deadline leaves only what is sure to meet it") {
     const Answer answer = ranked(R"("cpu": "c7i.8xlarge", "gpu": "aws", "deadline": "5 s")");
-    const Candidate& cheapest = best(answer.market->fields.gpu, &Field::cheapest);
+    const Contender& cheapest = best(answer.market->fields.gpu, &Lineup::cheapest);
     CHECK(cheapest.seconds.high <= 5);
-    for (const Candidate& other : answer.market->fields.gpu.candidates) {
+    for (const Contender& other : answer.market->fields.gpu.candidates) {
         CHECK((other.bill.cost.mid >= cheapest.bill.cost.mid || other.seconds.high > 5));
     }
     CHECK(ranked(R"("cpu": "c7i.8xlarge", "gpu": "aws", "deadline": "1 ms")")
@@ -231,10 +231,10 @@ TEST_CASE("an instance has to hold the job in its host's memory too") {
         workload::read_text(R"j({"arrays": {"x": [2.5e9]}, "stages": [{"code": "s = sum(x)"}],
         "cpu": "c7i.8xlarge", "gpu": ["g6.xlarge", "g6.2xlarge"]})j"),
         test::catalog());
-    CHECK(best(answer.market->fields.gpu, &Field::cheapest).id == "g6.2xlarge");
+    CHECK(best(answer.market->fields.gpu, &Lineup::cheapest).id == "g6.2xlarge");
     CHECK(answer.results.back().fits());
     CHECK_THAT(answer.results.back().gpu_host_bytes, close_to(2e10));
-    CHECK(best(answer.market->fields.cpu, &Field::cheapest).id != "c7i.large");
+    CHECK(best(answer.market->fields.cpu, &Lineup::cheapest).id != "c7i.large");
 }
 
 TEST_CASE("one price is not given to every instance") {

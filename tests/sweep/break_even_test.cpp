@@ -86,7 +86,7 @@ bool brackets(const SeriesKey& key, const std::vector<TimedSize>& sizes, std::si
     if (!single) {
         workload = changed(workload, ladder_through(sizes));
     }
-    const auto found = advice::sweep(workload, {axis}, shared_catalog()).series.front().break_even;
+    const auto found = advice::sweep(workload, {axis}, test::catalog()).series.front().break_even;
     return found && *found > axis.values[above - 1] && *found <= axis.values[above];
 }
 

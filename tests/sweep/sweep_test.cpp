@@ -18,7 +18,7 @@ advice::Sweep swept(const workload::Workload& workload, const std::vector<std::s
     std::vector<advice::Axis> axes;
     std::ranges::transform(over, std::back_inserter(axes),
                            [](const std::string& one) { return advice::parse_axis(one); });
-    return advice::sweep(workload, axes, shared_catalog());
+    return advice::sweep(workload, axes, test::catalog());
 }
 
 study::Result at_size(const workload::Workload& workload, double n) {
@@ -139,7 +139,7 @@ TEST_CASE("a spatial hash beats all pairs, GPU against GPU") {
     const advice::Comparison comparison =
         advice::compare({{"pairs", real_case("cell-overlap-10k-all-pairs")},
                          {"hashed", real_case("cell-overlap-10k-hashed")}},
-                        std::nullopt, shared_catalog());
+                        std::nullopt, test::catalog());
     CHECK(comparison.best == 1);
     CHECK(comparison.versions[1].gpu_gain.mid > 20);
     CHECK(comparison.axis.value().key == "n");
@@ -157,7 +157,7 @@ TEST_CASE("errors that two versions share cancel, and their crossing is found") 
     };
     const advice::Comparison comparison =
         advice::compare({{"square", costing("1e4 * n * n")}, {"linear", costing("3e7 * n")}},
-                        std::nullopt, shared_catalog());
+                        std::nullopt, test::catalog());
     const advice::Standing& linear = comparison.versions[1];
     CHECK(linear.gpu_gain.high / linear.gpu_gain.low < 1.02);
     CHECK(linear.result.gpu_seconds.high / linear.result.gpu_seconds.low > 1.1);
@@ -172,7 +172,7 @@ TEST_CASE("versions of different sizes get a warning") {
     const advice::Comparison comparison =
         advice::compare({{"small", real_case("cell-overlap-10k-hashed")},
                          {"large", real_case("cell-overlap-100k-hashed")}},
-                        std::nullopt, shared_catalog());
+                        std::nullopt, test::catalog());
     CHECK_THAT(comparison.warnings.at(0), ContainsSubstring("n is 10,010 in small"));
     CHECK(comparison.crossovers.empty());
 }

@@ -39,7 +39,8 @@ const study::Result* result_on(const std::vector<study::Result>& results,
 }
 
 /// The scenario's workload. One table has one threshold, so another file's is replaced.
-workload::Workload scenario_workload(const workload::Scenario& scenario, const NamedFiles& files) {
+workload::Workload scenario_workload(const workload::Scenario& scenario,
+                                     const workload::Workload& deciding, const NamedFiles& files) {
     workload::Workload changed =
         workload::with_settings(files.get(scenario.workload), scenario.set);
     const bool own_threshold =
@@ -47,12 +48,12 @@ workload::Workload scenario_workload(const workload::Scenario& scenario, const N
             return same_keyword(setting.key, "min_speedup");
         });
     if (!own_threshold) {
-        changed.min_speedup = files.get(std::nullopt).min_speedup;
+        changed.min_speedup = deciding.min_speedup;
     }
     const bool own_prices = std::ranges::any_of(scenario.set, [](const workload::Setting& setting) {
         return keyword_form(setting.key).starts_with("price_per_hour");
     });
-    if (const auto& prices = files.get(std::nullopt).decision.price_per_hour;
+    if (const auto& prices = deciding.decision.price_per_hour;
         prices && !own_prices && scenario.workload) {
         changed.decision.price_per_hour = prices;
         changed.decision.price_per_hour->cpu_is_carried = true;
@@ -181,7 +182,7 @@ std::vector<ScenarioAnswer> answer_scenarios(const workload::Workload& workload,
         const auto failed = [&](std::size_t part) { return answers.at(part).results.empty(); };
         faults.attempt([&] {
             if (scenario.sum.empty()) {
-                const workload::Workload changed = scenario_workload(scenario, files);
+                const workload::Workload changed = scenario_workload(scenario, workload, files);
                 answer.results = study::evaluate(changed, catalog, {.details = false}).results;
                 answer.prices = prices_of(answer.results);
                 require_one_currency(scenario, answer.results.front(), currency);
@@ -403,7 +404,7 @@ void require_named_hardware(const workload::Workload& workload) {
     }
     for (const workload::Scenario& scenario : workload.decision.scenarios) {
         faults.attempt([&] {
-            refuse_detection(scenario_workload(scenario, files),
+            refuse_detection(scenario_workload(scenario, workload, files),
                              scenario.workload ? scenario.workload->place : scenario.place, faults);
         });
     }

@@ -112,7 +112,7 @@ workload::Settings WorkloadOptions::settings() const {
 workload::Workload WorkloadOptions::load(const std::string& path, Detection detection) const {
     workload::Settings changes = settings();
     const workload::Workload read = workload::read_file(path);
-    if (gpus.size() == 1 && (read.traced || !read.cpu) &&
+    if (gpus.size() == 1 && (!read.cpu || read.cpu->find("detected") != nullptr) &&
         std::ranges::none_of(changes,
                              [](auto& one) { return to_lower(one.key).starts_with("cpu"); })) {
         add_cpu_of_chip(catalog(detection), read, changes);

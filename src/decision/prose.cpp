@@ -106,8 +106,16 @@ void add_money_drivers(const workload::Workload& workload, const study::Result& 
     const workload::Budget& budget = workload.decision.budget;
     if (const auto economics = study::economics_of(workload, result)) {
         const study::Economics known = in_some_currency(*economics);
+        const bool both_given = known.cpu && known.gpu &&
+                                known.cpu->tariff.origin == "price_per_hour" &&
+                                known.gpu->tariff.origin == "price_per_hour";
+        if (both_given) {
+            list.items.emplace_back(fmt::format("An hour costs {} without a GPU and {} with one.",
+                                                money(known.cpu->tariff.rent, known.currency, 4),
+                                                money(known.gpu->tariff.rent, known.currency, 4)));
+        }
         for (const std::optional<study::Bill>* bill : {&known.cpu, &known.gpu}) {
-            if (*bill) {
+            if (*bill && !both_given) {
                 list.items.emplace_back(fmt::format("The {} costs {}.", (*bill)->machine,
                                                     price_phrase((*bill)->tariff, known.currency)));
             }

@@ -219,9 +219,9 @@ json::Value completed(json::Value draft, const workload::Trace& how, const std::
     }
     json::Value cpu = probe::detect_cpu();
     probe::set_call_rate(cpu, probe::measure_call_rate());
-    json::Value document = json::object({{"name", json::string(job_name(how))},
-                                         {"traced", std::move(traced)},
-                                         {"cpu", std::move(cpu)}});
+    traced.set("machine", std::move(cpu));
+    json::Value document =
+        json::object({{"name", json::string(job_name(how))}, {"traced", std::move(traced)}});
     if (!how.sizes.empty()) {
         json::Value timed_at = json::object();
         for (const workload::Trace::Size& size : how.sizes) {

@@ -182,8 +182,8 @@ void keep_from(const json::Value& earlier, json::Value& document) {
     const json::Value& old_traced = member_of(earlier, "traced");
     json::Value traced = *document.find("traced");
     const json::Value measured = member_of(traced, "cpu_time");
-    const json::Value& old_cpu = member_of(earlier, "cpu");
-    json::Value cpu = *document.find("cpu");
+    const json::Value& old_cpu = member_of(old_traced, "machine");
+    const json::Value cpu = member_of(traced, "machine");
     const auto identity = [](json::Value machine) {
         return json::write(machine.set("scalar_speed", {}).set("memory", {}));
     };
@@ -195,7 +195,7 @@ void keep_from(const json::Value& earlier, json::Value& document) {
     const double slack =
         steady ? slight_share * figure(traced, "cpu_time", Dimension::seconds).value_or(0) : 0;
     if (steady) {
-        document.set("cpu", old_cpu);
+        traced.set("machine", old_cpu);
     }
 
     document.set("stages", merged_stages(earlier, document, slack));

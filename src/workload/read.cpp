@@ -135,9 +135,15 @@ Workload read_document(json::Value document, Reading& reading) {
     return workload;
 }
 
-/// Stated times hold at the sizes under `timed_at`, and are carried from there to the file's own.
+/// Stated times hold at the sizes under `timed_at` and on the machine that was traced, and are
+/// carried from there to the file's own.
 Workload with_sizes_as_timed(Workload workload) {
-    if (const Settings sizes = timed_at(workload); !sizes.empty()) {
+    Settings sizes = timed_at(workload);
+    if (const auto& trace = workload.traced;
+        trace && trace->machine && workload.document->find("cpu") != nullptr) {
+        sizes.push_back({"cpu", *trace->machine, trace->machine->place});
+    }
+    if (!sizes.empty()) {
         Workload timed = with_settings(workload, sizes);
         timed.as_timed = nullptr;
         workload.as_timed = std::make_shared<const Workload>(std::move(timed));
@@ -191,6 +197,7 @@ void read_goals_and_check(const ObjectReader& file, Workload& workload, Reading&
     reading.faults.attempt([&] { named_measurement(workload); });
     file.read("traced", [&](const json::Value& value, const std::string& key) {
         workload.traced = read_trace(value, key, reading.faults);
+        workload.cpu = workload.cpu ? workload.cpu : workload.traced->machine;
     });
 
     check_workload(workload, reading.faults);

@@ -135,6 +135,8 @@ Schema traced_schema() {
              "The share of the time that is in known operations or on the host."},
             {"sources", map_of(text), "The fingerprint of each file whose code ran."},
             {"notes", one_or_list_of(text), "What the trace could not see."},
+            {"machine", either(text, of_type("object")),
+             "The CPU that ran it, and the default for 'cpu'."},
             {"digest", text, "Tells whether the traced stages have been edited."},
         });
 }

@@ -68,6 +68,8 @@ std::shared_ptr<const Trace> read_trace(const json::Value& value, const std::str
     });
     object.read("sources", into(trace->sources, read_traced_files));
     object.read("notes", into(trace->notes, read_texts));
+    object.read("machine",
+                [&](const json::Value& machine, const std::string&) { trace->machine = machine; });
     object.read("digest", read_string);
     return trace;
 }

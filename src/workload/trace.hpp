@@ -6,9 +6,9 @@
 namespace gpuadvise::workload {
 
 namespace keys {
-inline constexpr auto traced =
-    words("command", "directory", "function", "include", "size", "time_limit", "single_run",
-          "compiled", "stopped", "cpu_time", "start_up", "accounted", "sources", "notes", "digest");
+inline constexpr auto traced = words(
+    "command", "directory", "function", "include", "size", "time_limit", "single_run", "compiled",
+    "stopped", "cpu_time", "start_up", "accounted", "sources", "notes", "machine", "digest");
 } // namespace keys
 
 inline constexpr std::size_t most_traced_sizes = 2;

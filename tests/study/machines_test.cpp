@@ -55,6 +55,18 @@ TEST_CASE("a stated time is carried to the GPU's own host by the speed of its co
     CHECK_THAT(result.gpu_seconds.mid, WithinRel(20, 1e-4));
 }
 
+TEST_CASE("a trace's times stay those of its own machine when the file names another CPU") {
+    const auto seconds = [](const std::string& members) {
+        return ask(workload::read_text(R"({"gpu": "L4", "stages": [{"on": "host", "cpu_time": 10}],
+            "traced": {"machine": {"profile": "EPYC 7763", "clock": "3 GHz"}})" +
+                                       members + "}"))
+            .cpu_seconds.mid;
+    };
+    CHECK_THAT(seconds(""), WithinRel(10, 1e-4));
+    CHECK_THAT(seconds(R"(, "cpu": {"profile": "EPYC 7763", "clock": "1.5 GHz"})"),
+               WithinRel(20, 1e-4));
+}
+
 TEST_CASE("batches are spread over the cards") {
     const Result four = ask(timed_batches(), {"gpu.count=4"});
     CHECK(four.cards == 4);

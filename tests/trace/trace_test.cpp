@@ -18,11 +18,11 @@ json::Value parsed(const std::string& text) {
 }
 
 json::Value timed(const char* whole, const char* heavy, const char* light) {
-    return parsed(
-        fmt::format(R"({{"traced": {{"command": ["a"], "cpu_time": "{}"}}, "cpu": {{"cores": 2}},
+    return parsed(fmt::format(
+        R"({{"traced": {{"command": ["a"], "cpu_time": "{}", "machine": {{"cores": 2}}}},
         "stages": [{{"name": "a:1", "at": "a:1", "cpu_time": "{}"}},
                    {{"name": "a:2", "at": "a:2", "cpu_time": "{}"}}]}})",
-                    whole, heavy, light));
+        whole, heavy, light));
 }
 
 } // namespace

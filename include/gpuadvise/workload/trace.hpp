@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpuadvise/core/json.hpp"
 #include "gpuadvise/core/source.hpp"
 
 #include <optional>
@@ -38,6 +39,7 @@ struct Trace {
     double accounted = 1; ///< the share of `seconds` that is in known operations or on the host
     std::vector<std::string> notes; ///< sentences on what was not seen
     Place place;
+    std::optional<json::Value> machine; ///< the CPU that ran it
 };
 
 } // namespace gpuadvise::workload

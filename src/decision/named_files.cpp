@@ -105,4 +105,27 @@ NamedFiles::get(const std::optional<workload::FileReference>& reference) const {
     return reference ? files_.at(file_identity(reference->path)) : *root_;
 }
 
+workload::Workload scenario_workload(const workload::Scenario& scenario,
+                                     const workload::Workload& deciding, const NamedFiles& files) {
+    workload::Workload changed =
+        workload::with_settings(files.get(scenario.workload), scenario.set);
+    const bool own_threshold =
+        std::any_of(scenario.set.begin(), scenario.set.end(), [](const workload::Setting& setting) {
+            return same_keyword(setting.key, "min_speedup");
+        });
+    if (!own_threshold) {
+        changed.min_speedup = deciding.min_speedup;
+    }
+    const bool own_prices = std::ranges::any_of(scenario.set, [](const workload::Setting& setting) {
+        return keyword_form(setting.key).starts_with("price_per_hour");
+    });
+    if (const auto& prices = deciding.decision.price_per_hour;
+        prices && !own_prices && scenario.workload) {
+        changed.decision.price_per_hour = prices;
+        changed.decision.price_per_hour->cpu_is_carried = true;
+        changed.decision.price_per_hour->gpu_is_carried = true;
+    }
+    return changed;
+}
+
 } // namespace gpuadvise::advice

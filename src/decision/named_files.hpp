@@ -37,4 +37,8 @@ private:
     std::map<std::string, workload::Workload> files_; ///< by identity
 };
 
+/// One table has one threshold and one set of prices, so another file's are replaced.
+workload::Workload scenario_workload(const workload::Scenario& scenario,
+                                     const workload::Workload& deciding, const NamedFiles& files);
+
 } // namespace gpuadvise::advice

@@ -38,30 +38,6 @@ const study::Result* result_on(const std::vector<study::Result>& results,
     return namesake;
 }
 
-/// The scenario's workload. One table has one threshold, so another file's is replaced.
-workload::Workload scenario_workload(const workload::Scenario& scenario,
-                                     const workload::Workload& deciding, const NamedFiles& files) {
-    workload::Workload changed =
-        workload::with_settings(files.get(scenario.workload), scenario.set);
-    const bool own_threshold =
-        std::any_of(scenario.set.begin(), scenario.set.end(), [](const workload::Setting& setting) {
-            return same_keyword(setting.key, "min_speedup");
-        });
-    if (!own_threshold) {
-        changed.min_speedup = deciding.min_speedup;
-    }
-    const bool own_prices = std::ranges::any_of(scenario.set, [](const workload::Setting& setting) {
-        return keyword_form(setting.key).starts_with("price_per_hour");
-    });
-    if (const auto& prices = deciding.decision.price_per_hour;
-        prices && !own_prices && scenario.workload) {
-        changed.decision.price_per_hour = prices;
-        changed.decision.price_per_hour->cpu_is_carried = true;
-        changed.decision.price_per_hour->gpu_is_carried = true;
-    }
-    return changed;
-}
-
 /// For each result; empty where none has a price.
 std::vector<workload::Prices> prices_of(const std::vector<study::Result>& results) {
     std::vector<workload::Prices> all;
@@ -320,35 +296,6 @@ Revisit answer_revisit(const workload::Workload& workload, const study::Answer& 
     return revisit;
 }
 
-void refuse_detected_part(const json::Value& spec, std::string_view part, Faults& faults) {
-    const json::Value* name = spec.kind == json::Value::Kind::object ? spec.find("profile") : &spec;
-    if (name != nullptr && same_keyword(name->string, "local")) {
-        faults.add(name->place,
-                   fmt::format("'{}' is left to detection, so the answer would differ between "
-                               "machines",
-                               part),
-                   "name the part, or save this machine's profile with 'gpuadvise calibrate' and "
-                   "give that file's path");
-    }
-}
-
-void refuse_detection(const workload::Workload& workload, const Place& place, Faults& faults) {
-    if (workload.cpu) {
-        refuse_detected_part(*workload.cpu, "cpu", faults);
-    } else {
-        faults.add(place,
-                   "the workload names no 'cpu' and leaves it to detection, so the answer would "
-                   "differ between machines",
-                   R"(add one, such as "cpu": "EPYC 7763"; 'gpuadvise profiles' lists the names)");
-    }
-    for (const json::Value& gpu : workload.gpus) {
-        refuse_detected_part(gpu, "gpu", faults);
-        if (const json::Value* host = gpu.find("host")) {
-            refuse_detected_part(*host, "gpu.host", faults);
-        }
-    }
-}
-
 } // namespace
 
 const RevisitOnGpu* Revisit::nearest() const {
@@ -389,38 +336,6 @@ DecisionAnswer evaluate_decision(const workload::Workload& workload, const study
     decided.revisit = answer_revisit(workload, answer, files, catalog, faults);
     faults.throw_if_any();
     return decided;
-}
-
-void require_named_hardware(const workload::Workload& workload) {
-    Faults faults;
-    Place start = workload.document ? workload.document->place : Place{};
-    start.length = 1;
-    refuse_detection(workload, start, faults);
-    faults.throw_if_any();
-
-    const NamedFiles files(workload);
-    if (workload.decision.card) {
-        refuse_detected_part(*workload.decision.card, "gpu", faults);
-    }
-    for (const workload::Scenario& scenario : workload.decision.scenarios) {
-        faults.attempt([&] {
-            refuse_detection(scenario_workload(scenario, workload, files),
-                             scenario.workload ? scenario.workload->place : scenario.place, faults);
-        });
-    }
-
-    for (const workload::Baseline& baseline : workload.decision.baselines) {
-        if (baseline.workload) {
-            refuse_detection(workload::with_settings(files.get(baseline.workload), baseline.set),
-                             baseline.workload->place, faults);
-        }
-    }
-    for (const workload::Condition& condition : workload.decision.revisit) {
-        if (condition.workload) {
-            refuse_detection(files.get(condition.workload), condition.workload->place, faults);
-        }
-    }
-    faults.throw_if_any();
 }
 
 } // namespace gpuadvise::advice

@@ -45,7 +45,7 @@ std::string overall_winner(const Market& market, PickOf pick,
                            const std::optional<Interval>& ratio) {
     const Contender* cpu = winner_of(market.fields.cpu, pick);
     const Contender* gpu = winner_of(market.fields.gpu, pick);
-    const std::string without = cpu != nullptr ? cpu->bill.machine + " (no GPU)" : "";
+    std::string without = cpu != nullptr ? cpu->bill.machine + " (no GPU)" : "";
     if (gpu == nullptr || (ratio && ratio->high < 1)) {
         return without;
     }

@@ -11,7 +11,7 @@
 namespace gpuadvise::study {
 namespace {
 
-Tariff overridden(Tariff tariff, double rent, bool own) {
+Tariff overridden(const Tariff& tariff, double rent, bool own) {
     return {rent, tariff.purchase, tariff.outlay, tariff.upkeep, own, "price_per_hour"};
 }
 

@@ -93,7 +93,7 @@ std::vector<CopyResult> copies_of(const Version& gpu, std::vector<StageResult>& 
 
 std::vector<Holding> largest_holdings(const Setup& setup, const plan::Plan& plan) {
     std::vector<Holding> holdings{
-        {setup.workload.traced ? "the program's arrays" : "temporaries", plan.temporaries},
+        {setup.workload.traced ? "all its arrays" : "temporaries", plan.temporaries},
         {"library workspace", plan.workspace + library_bytes(setup, plan)},
         {"other batches", plan.peak_bytes - plan.working_set}};
     for (std::size_t symbol = 0; symbol < plan.held.size(); ++symbol) {

@@ -251,8 +251,12 @@ Time StatedTimes::host_time(const Version& version, std::size_t call) const {
     }
     time.add(python_time(version, call));
     if (const double spread = spread_of_extrapolation(setup_.workload);
-        stage.on_host && spread > 1) {
+        spread > 1 && stage.on_host) {
         add_doubt(time, 1 / spread, spread); // in both versions, so that it cancels in their ratio
+    } else if (spread > 1) {                 // another size is at least another run
+        const double rerun = version.side.runtime->common.rerun_spread;
+        const double seconds = time.seconds();
+        time.add(Factor::stated_cpu_time, {seconds * (1 / rerun - 1), 0, seconds * (rerun - 1)});
     }
     return time;
 }

@@ -67,6 +67,15 @@ TEST_CASE("a trace's times stay those of its own machine when the file names ano
                WithinRel(20, 1e-4));
 }
 
+TEST_CASE("a trace's CPU time is not exact away from the sizes that it ran at") {
+    const workload::Workload job =
+        workload::read_text(R"({"cpu": "EPYC 7763", "gpu": "L4", "params": {"n": 8},
+        "traced": {"size": {"n": [4, 8]}}, "timed_at": {"n": 8},
+        "stages": [{"at": "a.py:1", "loops": ["n"], "flops": 1e9, "cpu_time": 1}]})");
+    CHECK(width_of(ask(job).cpu_seconds) < 1.01);
+    CHECK_THAT(width_of(ask(job, {"n=800"}).cpu_seconds), WithinRel(1.1 * 1.1, 0.01));
+}
+
 TEST_CASE("batches are spread over the cards") {
     const Result four = ask(timed_batches(), {"gpu.count=4"});
     CHECK(four.cards == 4);

@@ -9,6 +9,7 @@
 #include "decision/judgement.hpp"
 #include "decision/named_files.hpp"
 #include "decision/sources.hpp"
+#include "study/limits.hpp"
 #include <algorithm>
 
 namespace gpuadvise::advice {
@@ -100,15 +101,14 @@ void check_limits(const workload::Decision& decision, const study::Result& resul
     const std::string& machine = gpu ? result.gpu->name : result.cpu->name;
     const auto check = [&](const char* key, const char* what, const Interval& seconds,
                            double limit) {
-        const bool misses = seconds.low > limit;
-        const bool meets = seconds.high <= limit;
+        const bool misses = study::misses(limit, seconds);
+        const bool meets = study::meets(limit, seconds);
         findings.push_back(
             {CheckFinding::Subject::requirement,
              meets ? Severity::pass : (misses ? Severity::failure : Severity::warning), key,
              fmt::format("{} takes {} on the {}, which {} the {} of {}", what,
                          format_seconds(seconds.mid, 2), machine,
-                         meets ? "meets" : (misses ? "misses" : "may miss"), key,
-                         format_seconds(limit)),
+                         study::against_limit(limit, seconds), key, format_seconds(limit)),
              decision.choice_place});
     };
     if (decision.budget.deadline && (!gpu || result.cannot_tell.empty())) {

@@ -2,19 +2,13 @@
 
 #include "gpuadvise/core/format.hpp"
 #include "report/parts.hpp"
+#include "study/limits.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
 
 namespace gpuadvise::report {
-namespace {
-
-std::string against_deadline(const Interval& seconds, double deadline) {
-    return seconds.high <= deadline ? "meets" : (seconds.low > deadline ? "misses" : "may miss");
-}
-
-} // namespace
 
 std::string ends_of(const Interval& value) {
     const std::string low = format_number(value.low, 2);
@@ -140,8 +134,8 @@ std::string deadline_phrase(const study::Result& result, const workload::Budget&
     if (!budget.deadline || !result.cannot_tell.empty()) {
         return {};
     }
-    const std::string cpu = against_deadline(result.cpu_seconds, *budget.deadline);
-    const std::string gpu = against_deadline(result.gpu_seconds, *budget.deadline);
+    const std::string cpu = study::against_limit(*budget.deadline, result.cpu_seconds);
+    const std::string gpu = study::against_limit(*budget.deadline, result.gpu_seconds);
     const std::string limit = format_seconds(*budget.deadline);
     return cpu == gpu ? fmt::format("each version {} {}", cpu, limit)
                       : fmt::format("the CPU {} {}, and the GPU {} it", cpu, limit, gpu);

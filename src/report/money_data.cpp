@@ -1,6 +1,7 @@
 #include "gpuadvise/core/format.hpp"
 #include "report/money.hpp"
 #include "report/record_tables.hpp"
+#include "study/limits.hpp"
 
 #include <array>
 #include <cmath>
@@ -102,13 +103,14 @@ void add_money_json(json::Value& entry, const workload::Workload& workload,
     entry.set("buying",
               economics && economics->buying ? buying_json(*economics->buying) : json::Value());
     const std::optional<double>& deadline = workload.decision.budget.deadline;
-    entry.set("meets_deadline",
-              deadline
-                  ? json::object({{"cpu", json::boolean(result.cpu_seconds.high <= *deadline)},
-                                  {"gpu", result.cannot_tell.empty()
-                                              ? json::boolean(result.gpu_seconds.high <= *deadline)
-                                              : json::Value()}})
-                  : json::Value());
+    entry.set(
+        "meets_deadline",
+        deadline
+            ? json::object({{"cpu", json::boolean(study::meets(deadline, result.cpu_seconds))},
+                            {"gpu", result.cannot_tell.empty()
+                                        ? json::boolean(study::meets(deadline, result.gpu_seconds))
+                                        : json::Value()}})
+            : json::Value());
     entry.set(
         "latency",
         result.latency

@@ -97,7 +97,7 @@ public:
             named_.setup.require_threads_for(true);
         }
         std::optional<Station> own;
-        if (const Seat seat{card->host, card->count, workers}; !seat.is_usual()) {
+        if (const Seat seat = seat_of(*card, workers); !seat.is_usual()) {
             try {
                 static_cast<void>(own.emplace(job_, seat).layout(true));
             } catch (const InputError&) { // the code works only at the file's own batch size

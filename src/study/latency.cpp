@@ -3,6 +3,7 @@
 #include "gpuadvise/core/error.hpp"
 #include "gpuadvise/study/intervals.hpp"
 #include "study/capacity.hpp"
+#include "study/limits.hpp"
 #include "workload/batching.hpp"
 
 #include <algorithm>
@@ -29,7 +30,7 @@ Latency latency_of(Job& job, const Station& station, const Station& rival, const
         return latency;
     }
     if (workload::code_ignores_batch(job.workload)) { // no other size can be priced
-        latency.largest_batch = latency.seconds.high <= *budget ? batch : 0;
+        latency.largest_batch = meets(budget, latency.seconds) ? batch : 0;
         return latency;
     }
     const double memory = gpu != nullptr ? memory_for_jobs(host.setup, *gpu) - gpu->memory_in_use -

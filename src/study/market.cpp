@@ -4,6 +4,7 @@
 #include "gpuadvise/core/error.hpp"
 #include "gpuadvise/study/intervals.hpp"
 #include "profiles/instances.hpp"
+#include "study/limits.hpp"
 #include "study/station.hpp"
 
 #include <fmt/core.h>
@@ -13,6 +14,12 @@
 
 namespace gpuadvise::study {
 namespace {
+
+/// Whether the job stays within the GPU's memory and its host's, on a machine that can run it.
+bool runs_whole(const Result& result) {
+    return result.fits() && result.cannot_tell.empty() && !result.impossible &&
+           result.gpu_host_bytes <= result.gpu_host().memory;
+}
 
 /// Of those that cannot be picked, the quickest comes nearest.
 auto rank_of(const Contender& one) {
@@ -318,15 +325,6 @@ bool mentions_money(const workload::Decision& decision, const Answer& answer) {
 
 } // namespace
 
-bool runs_whole(const Result& result) {
-    return result.fits() && result.cannot_tell.empty() && !result.impossible &&
-           result.gpu_host_bytes <= result.gpu_host().memory;
-}
-
-bool meets(const std::optional<double>& deadline, const Interval& seconds) {
-    return !deadline || seconds.high <= *deadline;
-}
-
 void add_prices(const Pricing& pricing, Answer& answer) {
     const Job& job = pricing.job;
     const bool details = pricing.details;
@@ -350,19 +348,24 @@ void add_prices(const Pricing& pricing, Answer& answer) {
     }
 
     const Economics common = without_a_gpu(pricing, ranking, answer);
-    std::optional<Bill> to_rent;
+    // Machines that can only be bought are all set against the same one.
+    const bool needs_rival =
+        details && std::ranges::any_of(answer.results, [&](const Result& result) {
+            const std::optional<Tariff> tariff = book.of_gpu(*result.gpu);
+            return tariff && tariff->purchase > 0 && tariff->rent <= 0 &&
+                   result.cannot_tell.empty();
+        });
+    const std::optional<Bill> to_rent =
+        needs_rival ? ranking.to_rent(answer.results) : std::nullopt;
     for (std::size_t at = 0; at < answer.results.size(); ++at) {
         Result& result = answer.results[at];
         Economics economics = common;
         if (const std::optional<Tariff> tariff = book.of_gpu(*result.gpu)) {
             const Bill& bill =
                 economics.gpu.emplace(result.gpu->name, *tariff, result.gpu_time, budget);
-            if (details && tariff->purchase > 0 && result.cannot_tell.empty()) {
-                to_rent = to_rent || bill.rented() ? to_rent : ranking.to_rent(answer.results);
-                if (bill.rented() || to_rent) {
-                    economics.buying =
-                        buying_against(bill, bill.rented() ? bill : *to_rent, budget);
-                }
+            if (details && tariff->purchase > 0 && result.cannot_tell.empty() &&
+                (bill.rented() || to_rent)) {
+                economics.buying = buying_against(bill, bill.rented() ? bill : *to_rent, budget);
             }
         }
         if (answer.market) {

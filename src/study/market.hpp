@@ -45,10 +45,6 @@ struct Market {
     std::optional<Interval> speedup;
 };
 
-/// Whether the job stays within the GPU's memory and its host's, on a machine that can run it.
-bool runs_whole(const Result& result);
-bool meets(const std::optional<double>& deadline, const Interval& seconds);
-
 /// The evaluation that is being priced.
 struct Pricing {
     Job& job;

@@ -33,8 +33,8 @@ struct Seat {
     [[nodiscard]] bool is_usual() const { return !cpu && cards == 1 && workers == 0; }
 };
 
-inline Seat seat_of(const profiles::Gpu& gpu) {
-    return {gpu.host, gpu.count};
+inline Seat seat_of(const profiles::Gpu& gpu, double workers = 0) {
+    return {gpu.host, gpu.count, workers};
 }
 
 /// A workload with its profiles looked up and its counts evaluated. Throws InputError.

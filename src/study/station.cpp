@@ -1,7 +1,5 @@
 #include "study/station.hpp"
 
-#include "profiles/pairing.hpp"
-
 namespace gpuadvise::study {
 namespace {
 
